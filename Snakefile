@@ -1,0 +1,26 @@
+"""Every table of a study, as one DAG. `workflow/config/paper.yaml` explains the settings."""
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+configfile: Path(workflow.basedir) / "workflow/config/paper.yaml"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/fetch.smk"
+include: "workflow/rules/demo.smk"
+include: "workflow/rules/vatex.smk"
+include: "workflow/rules/pretraining_corpora.smk"
+include: "workflow/rules/comet.smk"
+include: "workflow/rules/translation.smk"
+include: "workflow/rules/translation_tables.smk"
+include: "workflow/rules/captioning.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        TRANSLATION_TARGETS,
+        CAPTIONING_TARGETS,

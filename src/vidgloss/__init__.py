@@ -1,0 +1,1 @@
+"""Video-guided translation and low-latency video captioning."""

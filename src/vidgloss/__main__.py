@@ -1,0 +1,3 @@
+from vidgloss.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `vidgloss` command, and the runner of the workflow's stages."""

@@ -1,0 +1,1 @@
+"""Tables as data: the runs that each names, and the papers' published figures."""

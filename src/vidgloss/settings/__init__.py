@@ -1,0 +1,1 @@
+"""Validated settings. Loads neither torch nor pandas, because the Snakefile imports it."""

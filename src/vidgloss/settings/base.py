@@ -1,0 +1,53 @@
+"""What all settings share: unknown keys are refused, and mistakes read as plain messages."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from vidgloss.errors import UserError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        for key in values:
+            if key not in cls.model_fields:
+                raise ValueError(unknown_name("setting", str(key), list(cls.model_fields)))
+        # Snakemake's `--config a='{b: null}'` delivers every nested value as text.
+        return {key: None if value == "null" else value for key, value in values.items()}
+
+    @classmethod
+    def parse(cls, values: Any, origin: str) -> Self:
+        """Validate `values`. `origin` tells the user where to look, such as a file's name."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = (
+                f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg'].removeprefix('Value error, ')}"
+                for problem in error.errors()
+            )
+            raise UserError("\n".join([f"Please correct {origin}:", *problems])) from None
+
+
+def unknown_name(kind: str, name: str, valid: list[str]) -> str:
+    """The message for a name that does not exist, with the nearest one that does."""
+    nearest = difflib.get_close_matches(name, valid, n=1, cutoff=0.5)
+    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(valid)}."
+    return f"Unknown {kind} '{name}'. {hint}"
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested settings, with each layer overriding those before it."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if nested else value
+    return result

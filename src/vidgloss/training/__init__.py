@@ -1,0 +1,1 @@
+"""The trainer, and what each task feeds it."""

@@ -1,0 +1,83 @@
+# The full reproduction, and the default of every setting. A file given with --configfile, and
+# values given with --config, override only the keys that they name.
+
+study: paper          # results go to results/<study>/
+generated: false      # true: generate stand-ins for the data sets, and say so in every table
+seed: 1               # of splits, masks, samples, and the first training of each run
+seeds: 1              # how many times each run is trained; tables then give mean and spread
+tables: null          # the tables to build, by name; null: all that this study can
+
+vatex:
+  splits: official    # official: train on the training file, and halve the validation file
+                      # validation-only: take all three splits from the validation file
+  held_out_share: 0.06    # validation-only: the share of clips in each of validation and test
+  video:
+    source: youtube   # youtube | videos (a folder of clips or whole videos) |
+                      # features (a folder of .npy files, or an HDF5 file) | none
+    path: null        # for videos and features
+    encoder: clip-l14 # what extracts the features, or made the ones at `path`: clip-l14, clip-b32 or i3d
+    shards: 16        # jobs that downloading and extraction are divided into
+    stall_seconds: 120    # a video that yields no frame for this long is recorded and skipped
+    download:
+      url: https://www.youtube.com/watch?v={id}
+      pause_seconds: 12   # between two videos, over all shards
+      retries: 3          # of a clip that failed for a passing reason
+      cookies: null       # a cookies.txt file for yt-dlp
+
+mad:
+  enabled: true       # false builds everything that does not need MAD
+  annotations: null   # null: resources/mad/MAD_train.json. A version 2 CSV file works too
+  features: null      # null: resources/mad/CLIP_L14_frames_features_5fps.h5
+  encoder: clip-l14   # what made those features
+  validation_size: 10000
+  translation:
+    file: null        # translations that you have, used instead of an engine
+    engine: google    # or another of deep-translator's engines
+    url: null         # the engine's address, for a server of your own
+    requests_per_second: 4
+    timeout_seconds: 30
+    retries: 6
+  filter:             # by COMET-QE, where comet is enabled
+    threshold: 0      # keep the pairs that score above this
+    keep_fraction: null   # or keep this share of the pairs, best first (the paper kept 0.689)
+
+opensubtitles:
+  enabled: true
+  validation_share: 0.05
+
+msrvtt:
+  enabled: true
+
+comet:
+  enabled: true
+  model: Unbabel/wmt22-comet-da            # a name on Hugging Face, or the path of a checkpoint
+  filter_model: Unbabel/wmt20-comet-qe-da
+  python: null        # an interpreter that has unbabel-comet; null: an environment that sets itself up
+  batch_size: 32
+
+tokenizer:
+  pieces: 24000       # of the joint SentencePiece BPE model
+  sample: 1000000     # at most this many pairs of each corpus train it
+  min_word_count: 5   # of the LSTM baseline's vocabulary
+
+translation:
+  pair: en-zh
+  models: [lstm, text, transformer, conformer]
+  masks: [none, end15, end30, random15, random30]
+  skip: []            # patterns of runs to leave out of every table, such as "*/transformer/end30/*"
+  # Overrides of the recipes in models/, applied in this order, under the keys: `transformers` (all but
+  # the LSTM), a model's name, a corpus's name. For example: {conformer: {training: {batch_size: 64}}}
+  recipes: {}
+
+statistics:
+  resamples: 1000
+  confidence: 0.95
+
+ranking:              # the human evaluation
+  pair: zh-en
+  models: [conformer, transformer]
+  masks: [none, end30, random30]
+  segments_per_model: 50
+  raters: 2
+
+captioning: {}
