@@ -1,0 +1,69 @@
+"""BLEU and chrF through sacreBLEU, with each segment's counts kept, so that resampling never tokenises again."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics.base import Metric
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+
+from vidgloss.errors import UserError
+
+# sacreBLEU's tokeniser for languages that are written without spaces. All others take 13a.
+TOKENIZERS = {"zh": "zh", "yue": "zh", **dict.fromkeys(["ja", "th", "lo", "km", "my"], "char")}
+HAN = re.compile("[\u4e00-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    signature: str
+    counts: list[list[int]]  # a row for each segment; the score is a function of their sum
+
+
+def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
+    """The corpus's chrF, from 0 to 100."""
+    return _score(CHRF(), hypotheses, references).value
+
+
+def score_translations(hypotheses: Sequence[str], references: Sequence[str], language: str) -> dict[str, Score]:
+    """BLEU and chrF against raw references in `language`, a code such as zh, zh-CN or en."""
+    tokenizer = TOKENIZERS.get(re.split("[-_]", language.lower())[0], "13a")
+    text = "".join(references)
+    if tokenizer == "13a" and 2 * len(HAN.findall(text)) > len(text):
+        raise UserError(
+            f"The references are mostly Chinese characters, which BLEU cannot split as language '{language}'. "
+            "Give the language as zh (or ja)."
+        )
+    metrics = {"bleu": BLEU(tokenize=tokenizer), "chrf": CHRF()}
+    return {name: _score(metric, hypotheses, references) for name, metric in metrics.items()}
+
+
+def _score(metric: Metric, hypotheses: Sequence[str], references: Sequence[str]) -> Score:
+    if len(hypotheses) != len(references) or not len(references):
+        raise UserError(f"Cannot score {len(hypotheses)} translations against {len(references)} references.")
+    # The two steps of `corpus_score`, taken apart as in sacreBLEU's own significance tests.
+    counts = metric._extract_corpus_statistics(list(hypotheses), [list(references)])
+    return Score(metric._aggregate_and_compute(counts).score, str(metric.get_signature()), counts)
+
+
+def bleu_of_counts(counts: NDArray[np.number]) -> NDArray[np.float64]:
+    """sacreBLEU's default BLEU for many corpora at once. The last axis holds a corpus's summed counts."""
+    length, reference_length, matches, totals = counts[..., 0], counts[..., 1], counts[..., 2:6], counts[..., 6:]
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=-1))
+    precision = np.exp(np.log(smoothed / np.maximum(totals, 1)).mean(axis=-1))
+    brevity = np.exp(np.minimum(1 - reference_length / np.maximum(length, 1), 0))
+    return np.where(matches.any(axis=-1) & totals.all(axis=-1), 100 * brevity * precision, 0.0)
+
+
+def chrf_of_counts(counts: NDArray[np.number]) -> NDArray[np.float64]:
+    """sacreBLEU's default chrF for many corpora, or segments, at once."""
+    found, wanted, matches = counts[..., 0::3], counts[..., 1::3], counts[..., 2::3]
+    orders = np.maximum(((found > 0) & (wanted > 0)).sum(axis=-1), 1)
+    precision = (matches / np.maximum(found, 1)).sum(axis=-1) / orders
+    recall = (matches / np.maximum(wanted, 1)).sum(axis=-1) / orders
+    weight = CHRF.BETA**2
+    return 100 * (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-300)

@@ -1,0 +1,44 @@
+import random
+
+import numpy as np
+import pytest
+import sacrebleu
+
+from vidgloss.errors import UserError
+from vidgloss.evaluation.translation import bleu_of_counts, chrf, chrf_of_counts, score_translations
+
+
+def random_lines(generator, count):
+    return [" ".join(generator.choices(["a", "b", "cc", "d"], k=generator.randint(0, 7))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_scores_from_counts_equal_sacrebleus_even_for_tiny_and_empty_texts(seed):
+    generator = random.Random(seed)
+    count = generator.randint(1, 4)
+    hypotheses, references = random_lines(generator, count), random_lines(generator, count)
+    scores = score_translations(hypotheses, references, "en")
+    bleu = sacrebleu.corpus_bleu(hypotheses, [references]).score
+    assert scores["bleu"].value == bleu
+    assert bleu_of_counts(np.sum(scores["bleu"].counts, axis=0)) == pytest.approx(bleu)
+    assert chrf(hypotheses, references) == sacrebleu.corpus_chrf(hypotheses, [references]).score
+    assert chrf_of_counts(np.sum(scores["chrf"].counts, axis=0)) == pytest.approx(chrf(hypotheses, references))
+    sentences = [sacrebleu.sentence_chrf(h, [r]).score for h, r in zip(hypotheses, references, strict=True)]
+    assert chrf_of_counts(np.array(scores["chrf"].counts)) == pytest.approx(sentences)
+
+
+@pytest.mark.parametrize("language", ["zh", "zh-CN", "ZH", "zh_cn"])
+def test_chinese_is_split_into_characters(language):
+    bleu = score_translations(["一个男人在唱歌。"], ["一个男人在跳舞。"], language)["bleu"]
+    assert bleu.counts == [[8, 8, 6, 4, 3, 2, 8, 7, 6, 5]]
+    assert "tok:zh" in bleu.signature
+
+
+def test_chinese_under_another_languages_name_is_refused_rather_than_scored_zero():
+    with pytest.raises(UserError, match="as zh"):
+        score_translations(["一个男人在唱歌。"], ["一个男人在唱歌。"], "en")
+
+
+def test_unequal_lengths_are_refused():
+    with pytest.raises(UserError, match="1 translations against 2"):
+        chrf(["a"], ["a", "b"])
