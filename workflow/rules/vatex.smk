@@ -1,1 +1,39 @@
-""""""
+"""VATEX: its captions as a corpus with seeded splits, and its clips as features."""
+
+VATEX_FILES = {
+    "training": published("vatex/vatex_training_v1.0.json") if study.vatex.splits == "official" else [],
+    "validation": published("vatex/vatex_validation_v1.0.json"),
+}
+
+
+rule prepare_vatex:
+    input:
+        **VATEX_FILES,
+    output:
+        corpus=directory(f"{STUDY}/corpora/nominal/vatex"),
+    params:
+        held_out_share=study.vatex.held_out_share,
+        seed=study.seed,
+    log:
+        f"{LOGS}/prepare_vatex.log",
+    shell:
+        stage(
+            "prepare_vatex",
+            "input.training",
+            "input.validation",
+            "params.held_out_share",
+            "params.seed",
+            "output.corpus",
+        )
+
+
+rule keep_usable_vatex:
+    input:
+        nominal=f"{STUDY}/corpora/nominal/vatex",
+        features=f"{STUDY}/features/vatex" if study.vatex.video.source != "none" else [],
+    output:
+        corpus=directory(f"{STUDY}/corpora/vatex"),
+    log:
+        f"{LOGS}/keep_usable_vatex.log",
+    shell:
+        stage("keep_usable_clips", "input.nominal", "input.features", "output.corpus")
