@@ -7,6 +7,10 @@ from pathlib import Path, PurePosixPath
 VATEX = "https://eric-xw.github.io/vatex-website/data/"
 BMT = "https://a3s.fi/swift/v1/AUTH_a235c0f452d648828f745589cde1219a/bmt/"
 
+OPENSUBTITLES_ENGLISH = "OpenSubtitles.en-zh_cn.en"
+OPENSUBTITLES_CHINESE = "OpenSubtitles.en-zh_cn.zh_cn"
+MSRVTT_NAMES = ("train_val_videodatainfo.json", "MSRVTT_data.json")  # the official file, and its repackaged copy
+
 
 @dataclass(frozen=True)
 class Source:
@@ -26,7 +30,7 @@ SOURCES = {
     ),
     "opensubtitles/en-zh_cn.txt.zip": Source(
         "https://object.pouta.csc.fi/OPUS-OpenSubtitles/v2018/moses/en-zh_cn.txt.zip",
-        counts=(("OpenSubtitles.en-zh_cn.en", 11_203_286), ("OpenSubtitles.en-zh_cn.zh_cn", 11_203_286)),
+        counts=((OPENSUBTITLES_ENGLISH, 11_203_286), (OPENSUBTITLES_CHINESE, 11_203_286)),
     ),
     "msrvtt/msrvtt_data.zip": Source("https://github.com/ArrowLuo/CLIP4Clip/releases/download/v0.0/msrvtt_data.zip"),
     "activitynet/captions.zip": Source(
