@@ -1,5 +1,48 @@
+"""`vidgloss score captions`: BLEU and METEOR by the protocol of the ActivityNet Captions challenge."""
+
 import argparse
+import json
+import logging
+from pathlib import Path
+
+from vidgloss.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    pass
+    parser = commands.add_parser(
+        "captions",
+        help="BLEU-3, BLEU-4 and METEOR of timed captions",
+        description="Score timed captions as the ActivityNet Captions challenge does: within each video, then averaged.",
+    )
+    parser.add_argument("predictions", type=Path, metavar="PRED.json", help="in the challenge's submission format")
+    parser.add_argument("references", type=Path, metavar="REF.json", help="annotations, such as val_1.json")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(action=score_captions)
+
+
+def score_captions(arguments: argparse.Namespace) -> None:
+    from vidgloss.artifacts.timed_captions import read_annotations, read_submission
+    from vidgloss.evaluation.captions import SIGNATURE, CaptionScorer, mean_scores
+
+    predictions = read_submission(arguments.predictions)
+    references = {video: annotated.events for video, annotated in read_annotations(arguments.references).items()}
+    missing = sum(not predictions.get(video) for video in references)
+    if missing == len(references):
+        raise UserError(
+            f"{arguments.predictions} captions none of the videos in {arguments.references}, such as "
+            f"{next(iter(references))}. Check that both files are of the same split, and name videos alike."
+        )
+    if missing:
+        logger.warning("%d of %d videos have no prediction, and score zero.", missing, len(references))
+    if unknown := len(predictions.keys() - references.keys()):
+        logger.warning("%d predicted videos are not in %s, and are ignored.", unknown, arguments.references)
+    with CaptionScorer() as scorer:
+        scores = mean_scores(scorer.score(predictions, references))
+    if arguments.json:
+        counts = {"videos": len(references), "videos_without_prediction": missing}
+        print(json.dumps({**scores, **counts, "signature": SIGNATURE}))
+    else:
+        print(f"BLEU-3  {scores['bleu3']:.2f}\nBLEU-4  {scores['bleu4']:.2f}\nMETEOR  {scores['meteor']:.2f}")
+        print(SIGNATURE)
