@@ -1,1 +1,4 @@
+include: "tables.smk"
+
+
 TRANSLATION_TARGETS = []

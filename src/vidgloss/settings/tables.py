@@ -1,19 +1,25 @@
 """Settings that change tables and never a model."""
 
-from pydantic import PositiveInt
+from typing import Annotated, Literal
 
+from pydantic import AfterValidator, Field, PositiveInt
+
+from vidgloss.runs import Mask, languages_of
 from vidgloss.settings.base import Settings
 from vidgloss.settings.corpora import Share
 
+MaskName = Annotated[str, AfterValidator(lambda name: str(Mask.parse(name)))]
+Pair = Annotated[str, AfterValidator(lambda pair: "-".join(languages_of(pair)))]
+
 
 class StatisticsSettings(Settings):
-    resamples: PositiveInt
+    resamples: Annotated[int, Field(ge=100, le=20_000)]
     confidence: Share
 
 
 class RankingSettings(Settings):
-    pair: str
-    models: list[str]
-    masks: list[str]
+    pair: Pair
+    models: list[Literal["text", "transformer", "conformer"]]
+    masks: list[MaskName]
     segments_per_model: PositiveInt
-    raters: PositiveInt
+    raters: Annotated[int, Field(ge=1, le=100)]
