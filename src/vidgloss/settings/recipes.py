@@ -51,8 +51,7 @@ class TransformerSettings(Settings):
 class LstmSettings(Settings):
     kind: Literal["lstm"]
     embedding: PositiveInt
-    encoder_width: PositiveInt  # of each direction
-    decoder_width: PositiveInt
+    encoder_width: PositiveInt  # of each direction; the decoder is four times as wide
     layers: PositiveInt
     dropout: Rate
     max_positions: PositiveInt = 1024

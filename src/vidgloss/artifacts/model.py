@@ -1,0 +1,80 @@
+"""A trained model's folder, which stands alone: weights, a card that describes them, history and tokenizer."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ValidationError
+
+from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.artifacts.files import read_metadata, write_metadata, write_text
+from vidgloss.errors import UserError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+VERSION = 1
+
+
+class TrainingRecord(BaseModel):
+    seconds: float  # validation included
+    epochs: int
+    best_epoch: int
+    steps: int
+    device: str
+    history: list[dict[str, int | float]]  # a row an epoch: epoch, steps, seconds, loss, and any validation scores
+    examples: int = 0
+    dropped: dict[str, int] = {}  # reason: training examples left out
+
+
+class ModelCard(BaseModel):
+    task: str  # "translation" or "captioning"
+    name: str  # the run's
+    recipe: dict[str, Any]
+    features: dict[str, FeatureSpec]  # by stream, such as "video"
+    parent: str | None  # the run whose weights it started from
+    seed: int
+    parameters: int
+    training: TrainingRecord
+    details: dict[str, Any] = {}  # whatever else the task needs in order to use the model
+
+
+def read_model_card(folder: Path, task: str | None = None) -> ModelCard:
+    """The card of the model in `folder`, which must be for `task` if one is given."""
+    try:
+        card = ModelCard.model_validate(read_metadata(folder / "model.json", "model", VERSION))
+    except ValidationError as error:
+        raise UserError(f"{folder / 'model.json'} is damaged: {error.errors()[0]['loc']} is wrong.") from None
+    if task and card.task != task:
+        raise UserError(f"{folder} is a {card.task} model, and this needs a {task} model.")
+    return card
+
+
+def write_model(folder: Path, card: ModelCard, weights: Mapping[str, "Tensor"]) -> None:
+    """Write all but the tokenizer into `folder`, which should come from `atomic_folder`."""
+    from safetensors.torch import save  # here, so that reading a card does not load torch
+
+    (folder / "model.safetensors").write_bytes(save({name: x.cpu().contiguous() for name, x in weights.items()}))
+    write_history(folder, card.training.history)
+    write_metadata(folder / "model.json", "model", VERSION, card.model_dump(mode="json"))
+
+
+def read_weights(folder: Path) -> dict[str, "Tensor"]:
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    try:
+        return load_file(folder / "model.safetensors")
+    except SafetensorError as error:
+        raise UserError(f"{folder / 'model.safetensors'} is damaged ({error}). Copy or train it again.") from None
+
+
+def write_history(folder: Path, rows: Sequence[Mapping[str, float]]) -> None:
+    text = io.StringIO()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.DictWriter(text, columns, delimiter="\t", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(folder / "history.tsv", text.getvalue())

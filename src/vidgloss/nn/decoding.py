@@ -1,0 +1,64 @@
+"""What an attention decoder carries from one step of the search to the next."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from vidgloss.nn.layers import KeyCache, Memory
+from vidgloss.nn.packing import Packing, to_device
+
+
+class Source:
+    """An encoded input, as each decoder layer's cross-attention reads it. Several sentences may share a sequence."""
+
+    def __init__(self, memories: list[Memory], sequence_of: NDArray[np.int64] | None = None) -> None:
+        """`sequence_of` gives each sentence's sequence. By default each has its own."""
+        self.memories = memories
+        self.sequence_of = np.arange(len(memories[0].keys_values)) if sequence_of is None else sequence_of
+
+    def readers(self, rows_per_sentence: NDArray[np.int64] | int) -> Packing:
+        """The decoder's rows, grouped by the sequence that they read."""
+        stored = self.memories[0].keys_values
+        return Packing.of_groups(np.repeat(self.sequence_of, rows_per_sentence), len(stored), stored.device)
+
+    def keep(self, sentences: NDArray[np.int64]) -> None:
+        self.sequence_of = self.sequence_of[sentences]
+        stored = self.memories[0].keys_values
+        used, renumbered = np.unique(self.sequence_of, return_inverse=True)
+        if 4 * len(used) <= 3 * len(stored):  # copying costs more than carrying a few idle sequences
+            self.memories = [memory.select(to_device(used, stored.device)) for memory in self.memories]
+            self.sequence_of = renumbered
+
+
+class DecoderState:
+    def __init__(self, sources: list[Source]) -> None:
+        self.sources = sources
+        self.caches = [KeyCache() for _ in sources[0].memories]
+        self.position = -1
+        self.readers: list[Packing] = []  # for each source
+        device = sources[0].memories[0].keys_values.device
+        self.visible = torch.ones(len(sources[0].sequence_of), 1, 0, dtype=torch.bool, device=device)  # (S, K, entries)
+
+    def advance(self) -> None:
+        """Make room for one more token in every beam. A model calls this first in each step."""
+        sentences, beams, _ = self.visible.shape
+        itself = torch.eye(beams, dtype=torch.bool, device=self.visible.device).expand(sentences, -1, -1)
+        self.visible = torch.cat([self.visible, itself], dim=2)
+        self.position += 1
+        self.readers = self.readers or [source.readers(beams) for source in self.sources]
+
+    def select_beams(self, parents: Tensor) -> None:
+        if parents.shape[1] != self.visible.shape[1]:
+            self.readers = []
+        self.visible = self.visible.take_along_dim(parents[:, :, None], dim=1)
+
+    def select_sentences(self, kept: NDArray[np.int64]) -> None:
+        device = self.visible.device
+        holes = np.flatnonzero(kept != np.arange(len(kept)))
+        moves = to_device(holes, device), to_device(kept[holes], device)
+        for cache in self.caches:
+            cache.shrink(len(kept), *moves)
+        for source in self.sources:
+            source.keep(kept)
+        self.visible, self.readers = self.visible[to_device(kept, device)], []

@@ -1,0 +1,136 @@
+"""Attention and feed-forward layers on packed rows, shared by the translator and the captioner.
+
+Shapes: N packed rows, B sequences of at most L rows, H heads of width D, S sentences with K beams each.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from vidgloss.nn.packing import Packing
+
+CACHE_STEPS = 16  # a decoding cache starts with room for this many steps, and doubles when full
+
+
+class Memory(NamedTuple):
+    """What one cross-attention layer reads: computed once, however many queries follow."""
+
+    keys_values: Tensor  # (B, L, 2, H, D)
+    mask: Tensor | None  # (B, 1, 1, L)
+
+    def select(self, sequences: Tensor) -> "Memory":
+        return Memory(self.keys_values.index_select(0, sequences), None if self.mask is None else self.mask[sequences])
+
+
+class KeyCache:
+    """One self-attention layer's keys and values, for every token that any beam of a sentence has held.
+
+    Beams are never copied when the search reorders them: a mask says which entries each beam may see.
+    """
+
+    def __init__(self) -> None:
+        self.entries: Tensor | None = None  # (S, capacity, 2, H, D)
+        self.used = 0
+
+    def extend(self, new: Tensor) -> Tensor:
+        """Add (S, K, 2, H, D), and return all entries so far."""
+        start, self.used = self.used, self.used + new.shape[1]
+        if self.entries is None or self.used > self.entries.shape[1]:
+            grown = new.new_empty(len(new), max(2 * self.used, CACHE_STEPS * new.shape[1]), *new.shape[2:])
+            if self.entries is not None:
+                grown[:, :start] = self.entries[:, :start]
+            self.entries = grown
+        self.entries[:, start : self.used] = new
+        return self.entries[:, : self.used]
+
+    def shrink(self, count: int, holes: Tensor, fillers: Tensor) -> None:
+        """Keep `count` sentences, having moved those at `fillers` to `holes`."""
+        assert self.entries is not None
+        self.entries[holes, : self.used] = self.entries[fillers, : self.used]
+        self.entries = self.entries[:count]
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False) -> Tensor:
+    """Fused attention from (B, Lq, H, D) to (B, L, H, D). Returns (B, Lq, H * D)."""
+    heads_first = (tensor.transpose(1, 2) for tensor in (queries, keys, values))
+    return F.scaled_dot_product_attention(*heads_first, mask, is_causal=causal).transpose(1, 2).flatten(2)
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, width: int, heads: int, inner_width: int | None = None) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query_key_value = nn.Linear(width, 3 * (inner_width or width))
+        self.output = nn.Linear(inner_width or width, width)
+
+    def forward(self, rows: Tensor, packing: Packing, causal: bool = False) -> Tensor:
+        grid = packing.pad(self.query_key_value(rows)).unflatten(-1, (3, self.heads, -1))
+        # Padding lies to the right, so a causal mask already hides it.
+        mask = None if causal else packing.attention_mask
+        return self.output(packing.unpad(attend(*grid.unbind(2), mask=mask, causal=causal)))  # type: ignore[misc]
+
+    def step(self, rows: Tensor, cache: KeyCache, visible: Tensor) -> Tensor:
+        """One new row for each beam, (S * K, width). `visible` (S, K, entries) marks each beam's own history."""
+        sentences, beams, entries = visible.shape
+        new = self.query_key_value(rows).view(sentences, beams, 3, self.heads, -1)
+        keys, values = cache.extend(new[:, :, 1:]).unbind(2)
+        return self.output(attend(new[:, :, 0], keys, values, visible[:, None]).flatten(0, 1))
+
+
+class CrossAttention(nn.Module):
+    def __init__(self, width: int, heads: int, source_width: int | None = None, inner_width: int | None = None) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query = nn.Linear(width, inner_width or width)
+        self.key_value = nn.Linear(source_width or width, 2 * (inner_width or width))
+        self.output = nn.Linear(inner_width or width, width)
+
+    def memorize(self, source: Tensor, packing: Packing) -> Memory:
+        return Memory(packing.pad(self.key_value(source)).unflatten(-1, (2, self.heads, -1)), packing.attention_mask)
+
+    def forward(self, rows: Tensor, readers: Packing, memory: Memory) -> Tensor:
+        """`readers` groups the rows by the sequence of `memory` that they read, so that sharing one copies nothing."""
+        queries = readers.pad(self.query(rows)).unflatten(-1, (self.heads, -1))
+        keys, values = memory.keys_values.unbind(2)
+        return self.output(readers.unpad(attend(queries, keys, values, memory.mask)))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, hidden: int, activation: Callable[[Tensor], Tensor], dropout: float = 0) -> None:
+        super().__init__()
+        self.expand = nn.Linear(width, hidden)
+        self.activation = activation
+        self.dropout = Dropout(dropout)
+        self.contract = nn.Linear(hidden, width)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.contract(self.dropout(self.activation(self.expand(rows))))
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, where random numbers are dear, each 64-bit draw decides four elements."""
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not (self.training and self.p) or rows.device.type != "cpu":
+            return super().forward(rows)
+        draws = torch.empty((rows.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.int16)[: rows.numel()].view(rows.shape) >= round(self.p * 2**16) - 2**15
+        return rows * kept.view(torch.uint8).to(rows.dtype).mul_(1 / (1 - self.p))
+
+
+class Residual(nn.Module):
+    """The skip connection, dropout and LayerNorm around a sublayer."""
+
+    def __init__(self, width: int, dropout: float, pre_norm: bool) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.dropout = Dropout(dropout)
+        self.pre_norm = pre_norm
+
+    def forward(self, rows: Tensor, sublayer: Callable[..., Tensor], *arguments: object) -> Tensor:
+        if self.pre_norm:
+            return rows + self.dropout(sublayer(self.norm(rows), *arguments))
+        return self.norm(rows + self.dropout(sublayer(rows, *arguments)))

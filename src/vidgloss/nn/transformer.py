@@ -1,0 +1,174 @@
+"""The translation paper's Transformers: text only, or with a Transformer or Conformer video encoder."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from vidgloss.nn.decoding import DecoderState, Source
+from vidgloss.nn.layers import CrossAttention, Dropout, FeedForward, Memory, Residual, SelfAttention
+from vidgloss.nn.packing import Packed, Packing
+from vidgloss.settings.recipes import TransformerSettings
+
+INITIAL_STD = 0.02
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A batch of source sentences and their distinct clips."""
+
+    text: Packed
+    video: Packed | None = None
+    clip_of: NDArray[np.int64] | None = None  # for each sentence, its sequence in `video`
+
+
+def residual(settings: TransformerSettings) -> Residual:
+    return Residual(settings.width, settings.dropout, settings.pre_norm)
+
+
+def final_norm(settings: TransformerSettings) -> nn.Module:
+    return nn.LayerNorm(settings.width) if settings.pre_norm else nn.Identity()
+
+
+class Positions(nn.Module):
+    """Adds learned positions, then LayerNorm and dropout."""
+
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.table = nn.Embedding(settings.max_positions, settings.width)
+        self.norm = nn.LayerNorm(settings.width)
+        self.dropout = Dropout(settings.dropout)
+
+    def forward(self, rows: Tensor, positions: Tensor | int) -> Tensor:
+        added = self.table.weight[positions] if isinstance(positions, int) else self.table(positions)
+        return self.dropout(self.norm(rows + added))
+
+
+class Convolution(nn.Module):
+    """The Conformer's block. Padding enters the convolution as zeros, and BatchNorm not at all."""
+
+    def __init__(self, width: int, kernel: int) -> None:
+        super().__init__()
+        self.expand = nn.Linear(width, 2 * width, bias=False)
+        self.depthwise = nn.Conv2d(width, width, (1, kernel), padding=(0, kernel // 2), groups=width, bias=False)
+        self.norm = nn.BatchNorm1d(width)
+        self.output = nn.Linear(width, width, bias=False)
+
+    def forward(self, rows: Tensor, packing: Packing) -> Tensor:
+        grid = packing.pad(F.glu(self.expand(rows)))  # (B, L, width)
+        # Seen as (B, width, 1, L) the grid is channels-last, the layout of the fast depthwise kernels.
+        rows = packing.unpad(self.depthwise(grid[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0])
+        norm = self.norm
+        from_batch = self.training and len(rows) > 1  # one frame has no variance
+        rows = F.batch_norm(rows, norm.running_mean, norm.running_var, norm.weight, norm.bias, from_batch)
+        return self.output(F.silu(rows))
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, settings: TransformerSettings, convolves: bool) -> None:
+        super().__init__()
+        self.attention, self.around_attention = SelfAttention(settings.width, settings.heads), residual(settings)
+        self.convolution = Convolution(settings.width, settings.kernel) if convolves else None
+        self.around_convolution = Residual(settings.width, settings.dropout, pre_norm=True) if convolves else None
+        self.feed_forward = FeedForward(settings.width, settings.feed_forward, F.silu)
+        self.around_feed_forward = residual(settings)
+
+    def forward(self, rows: Tensor, packing: Packing) -> Tensor:
+        rows = self.around_attention(rows, self.attention, packing)
+        if self.around_convolution:
+            rows = self.around_convolution(rows, self.convolution, packing)
+        return self.around_feed_forward(rows, self.feed_forward)
+
+
+class Encoder(nn.Module):
+    def __init__(self, settings: TransformerSettings, layers: int, convolves: bool = False) -> None:
+        super().__init__()
+        self.positions = Positions(settings)
+        self.layers = nn.ModuleList(EncoderLayer(settings, convolves) for _ in range(layers))
+        self.norm = final_norm(settings)
+
+    def forward(self, rows: Tensor, packing: Packing) -> Tensor:
+        rows = self.positions(rows, packing.positions)
+        for layer in self.layers:
+            rows = layer(rows, packing)
+        return self.norm(rows)
+
+
+class DecoderLayer(nn.Module):
+    """Attends to itself, to the text and to the video, in turn."""
+
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        names = ["text", "video"] if settings.video_encoder else ["text"]
+        self.attention, self.around_attention = SelfAttention(settings.width, settings.heads), residual(settings)
+        self.reads = nn.ModuleDict({name: CrossAttention(settings.width, settings.heads) for name in names})
+        self.around_reads = nn.ModuleDict({name: residual(settings) for name in names})
+        self.feed_forward = FeedForward(settings.width, settings.feed_forward, F.silu)
+        self.around_feed_forward = residual(settings)
+
+    def read_sources(self, rows: Tensor, readers: list[Packing], memories: list[Memory]) -> Tensor:
+        """All that follows self-attention. With no clip, the video attention and its norm are skipped."""
+        for name, packing, memory in zip(self.reads, readers, memories, strict=False):
+            rows = self.around_reads[name](rows, self.reads[name], packing, memory)
+        return self.around_feed_forward(rows, self.feed_forward)
+
+
+class Transformer(nn.Module):
+    def __init__(self, settings: TransformerSettings, vocabulary: int, video_width: int | None = None) -> None:
+        super().__init__()
+        self.scale = settings.width**0.5
+        self.embedding = nn.Embedding(vocabulary, settings.width)  # of source and target, and the output layer
+        self.text_encoder = Encoder(settings, settings.text_layers)
+        self.positions = Positions(settings)
+        self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
+        self.norm = final_norm(settings)
+        if settings.video_encoder:
+            assert video_width, "a video model needs the width of its features"
+            self.video_projection = nn.Linear(video_width, settings.width)
+            self.video_encoder = Encoder(settings, settings.video_layers, settings.video_encoder == "conformer")
+        for module in self.modules():
+            if isinstance(module, nn.Linear | nn.Embedding):
+                nn.init.normal_(module.weight, std=INITIAL_STD)
+            if isinstance(module, nn.Linear) and module.bias is not None:
+                nn.init.zeros_(module.bias)
+
+    def forward(self, inputs: Inputs, previous: Packed) -> Tensor:
+        """Teacher forcing: the logits (N, vocabulary) of the token that follows each of `previous`."""
+        sources = self._encode(inputs)
+        readers = [previous.packing, *(source.readers(previous.packing.lengths) for source in sources[1:])]
+        rows = self.positions(self.embedding(previous.values) * self.scale, previous.packing.positions)
+        for depth, layer in enumerate(self._layers):
+            rows = layer.around_attention(rows, layer.attention, previous.packing, True)
+            rows = layer.read_sources(rows, readers, [source.memories[depth] for source in sources])
+        return F.linear(self.norm(rows), self.embedding.weight)
+
+    def start(self, inputs: Inputs) -> DecoderState:
+        return DecoderState(self._encode(inputs))
+
+    def step(self, tokens: Tensor, state: DecoderState) -> Tensor:
+        """From each beam's last token (S, K) to the next one's logits (S, K, vocabulary)."""
+        state.advance()
+        rows = self.positions(self.embedding(tokens.flatten()) * self.scale, state.position)
+        for depth, layer in enumerate(self._layers):
+            rows = layer.around_attention(rows, layer.attention.step, state.caches[depth], state.visible)
+            rows = layer.read_sources(rows, state.readers, [source.memories[depth] for source in state.sources])
+        return torch.unflatten(F.linear(self.norm(rows), self.embedding.weight), 0, tokens.shape)
+
+    @property
+    def _layers(self) -> list[DecoderLayer]:
+        return [layer for layer in self.decoder if isinstance(layer, DecoderLayer)]
+
+    def _encode(self, inputs: Inputs) -> list[Source]:
+        text, video = inputs.text, inputs.video
+        rows = self.text_encoder(self.embedding(text.values) * self.scale, text.packing)
+        sources = [Source(self._memorize("text", rows, text.packing))]
+        if video:
+            rows = self.video_encoder(self.video_projection(video.values), video.packing)
+            sources.append(Source(self._memorize("video", rows, video.packing), inputs.clip_of))
+        return sources
+
+    def _memorize(self, name: str, rows: Tensor, packing: Packing) -> list[Memory]:
+        return [layer.reads[name].memorize(rows, packing) for layer in self._layers]  # type: ignore[operator]

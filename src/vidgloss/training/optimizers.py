@@ -1,0 +1,76 @@
+"""Adam, and Muon with Adam for the parameters that are not hidden matrices."""
+
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from vidgloss.settings.recipes import TrainingSettings
+
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # the coefficients of Jordan et al. (2024)
+NEWTON_SCHULZ_STEPS = 5
+ADAM_UPDATE_SIZE = 0.2  # Muon's updates are scaled to Adam's typical size, so that both share one learning rate
+
+
+def build_optimizers(model: nn.Module, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
+    """The trainer sets their learning rate at each step."""
+    trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    if settings.optimizer == "adam":
+        return [torch.optim.Adam(trainable, weight_decay=settings.weight_decay, fused=True)]
+    hidden = {
+        module.weight
+        for name, module in model.named_modules()
+        if isinstance(module, nn.Linear) and min(module.weight.shape) > 1 and not name.endswith("logits")
+    }
+    others = [parameter for parameter in trainable if parameter not in hidden]
+    groups = [
+        {"params": [parameter for parameter in others if parameter.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [parameter for parameter in others if parameter.ndim <= 1], "weight_decay": 0},
+    ]
+    return [
+        Muon([parameter for parameter in trainable if parameter in hidden], settings.weight_decay),
+        torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True),
+    ]
+
+
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum whose updates are made orthogonal.
+
+    `torch.optim.Muon` takes one matrix at a time, always in bfloat16, which most CPUs only emulate.
+    This one takes all matrices of a shape together, in float32 on a CPU.
+    """
+
+    def __init__(self, matrices: list[nn.Parameter], weight_decay: float, momentum: float = 0.95) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay, "momentum": momentum})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for matrix in group["params"]:
+                if matrix.grad is not None:
+                    by_shape[matrix.shape].append(matrix)
+                    if not self.state[matrix]:
+                        self.state[matrix]["average"] = torch.zeros_like(matrix)
+            for shape, matrices in by_shape.items():
+                gradients = [matrix.grad for matrix in matrices]
+                averages = [self.state[matrix]["average"] for matrix in matrices]
+                torch._foreach_lerp_(averages, gradients, 1 - group["momentum"])
+                updates = orthogonalize(torch.stack(torch._foreach_lerp(gradients, averages, group["momentum"])))
+                torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+                size = group["lr"] * ADAM_UPDATE_SIZE * max(shape) ** 0.5
+                torch._foreach_add_(matrices, updates.to(matrices[0].dtype).unbind(), alpha=-size)
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """A stack of matrices, with all their singular values moved to about 1."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    wide = matrices.mT if tall else matrices
+    wide = wide / wide.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
+    wide = wide.bfloat16() if wide.is_cuda else wide
+    linear, cubic, quintic = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic), wide, beta=linear)
+    return wide.mT if tall else wide
