@@ -23,6 +23,7 @@ vatex:
       pause_seconds: 12   # between two videos, over all shards
       retries: 3          # of a clip that failed for a passing reason
       cookies: null       # a cookies.txt file for yt-dlp
+      skip_failed: false  # true: go on without the clips that still fail for a passing or unknown reason
 
 mad:
   enabled: true       # false builds everything that does not need MAD

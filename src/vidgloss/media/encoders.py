@@ -1,0 +1,52 @@
+"""What turns video into rows of features, by name. Importing this module loads no model and no torch."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.errors import UserError
+from vidgloss.media.decoding import Decoding
+from vidgloss.settings.base import unknown_name
+from vidgloss.settings.video import ENCODERS
+
+# `weights` is open_clip's model and tag. Without "-quickgelu", OpenAI's weights load but give other features.
+CLIP_SPECS = {
+    "clip-l14": FeatureSpec("clip-l14", "ViT-L-14-quickgelu/openai", 768, 0.2, unit_length=True),
+    "clip-b32": FeatureSpec("clip-b32", "ViT-B-32-quickgelu/openai", 512, 0.2, unit_length=True),
+}
+
+
+class Encoder(Protocol):
+    """Making one is cheap: weights load at the first `encode`."""
+
+    @property
+    def spec(self) -> FeatureSpec: ...
+
+    @property
+    def decoding(self) -> Decoding:
+        """What ffmpeg must deliver."""
+
+    @property
+    def batch_size(self) -> int:
+        """How many windows `encode` should get at once."""
+
+    def windows(self, decoded: Iterator[NDArray[Any]], /) -> Iterator[NDArray[Any]]:
+        """One window for each row, all of one shape, each as soon as its input has come. Runs in several threads."""
+
+    def encode(self, windows: NDArray[Any], /) -> NDArray[np.float32]:
+        """(windows, ...) to (windows, width). The windows may come from different videos."""
+
+
+def load_encoder(name: str) -> Encoder:
+    if name in CLIP_SPECS:
+        from vidgloss.media.clip import Clip
+
+        return Clip(CLIP_SPECS[name])
+    if name == "logmel":
+        from vidgloss.media.logmel import LogMel
+
+        return LogMel()
+    raise UserError(unknown_name("encoder", name, list(ENCODERS)))

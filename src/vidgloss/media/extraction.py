@@ -1,0 +1,106 @@
+"""Many videos through one encoder. Threads decode ahead while the model runs, and batches span videos."""
+
+import os
+import queue
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidgloss.media.decoding import STALL_SECONDS, MediaError, Source, decode
+from vidgloss.media.encoders import Encoder
+
+TOO_SHORT = "too short for one row"
+SPOOL_BYTES = 1 << 22  # of one video's rows; more go to disk
+
+Outcome = NDArray[np.float32] | MediaError
+
+
+class _Video:
+    """One video on its way through: a thread that fills a bounded queue with its windows, and its rows so far."""
+
+    def __init__(self, source: Source, encoder: Encoder, stall_seconds: float) -> None:
+        self.source, self.width = source, encoder.spec.width
+        self.failure: MediaError | None = None
+        self.rows = tempfile.SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115 (`outcome` or `cancel` closes it)
+        self._windows: queue.Queue[NDArray[Any] | Exception | None] = queue.Queue(2 * encoder.batch_size)
+        self._cancelled = False
+        threading.Thread(target=self._decode, args=(encoder, stall_seconds), daemon=True).start()
+
+    def _decode(self, encoder: Encoder, stall_seconds: float) -> None:
+        try:
+            with closing(decode(self.source, encoder.decoding, stall_seconds)) as decoded:
+                for window in encoder.windows(decoded):
+                    self._windows.put(window)
+                    if self._cancelled:
+                        return
+            self._windows.put(None)
+        except Exception as error:
+            self._windows.put(error)
+
+    def windows(self) -> Iterator[NDArray[Any]]:
+        while isinstance(item := self._windows.get(), np.ndarray):
+            yield item
+        if isinstance(item, MediaError):
+            self.failure = item
+        elif item is not None:
+            raise item
+
+    def outcome(self) -> Outcome:
+        with self.rows as file:
+            if self.failure or not (size := file.tell()):
+                return self.failure or MediaError(TOO_SHORT)
+            file.seek(0)
+            rows = np.memmap(file, np.float32, "r") if size > SPOOL_BYTES else np.frombuffer(file.read(), np.float32)
+            return rows.reshape(-1, self.width)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self.rows.close()
+        with suppress(queue.Empty):
+            self._windows.get_nowait()  # wakes the thread if it waits for room
+
+
+def extract(
+    sources: Iterable[Source], encoder: Encoder, stall_seconds: float = STALL_SECONDS, workers: int | None = None
+) -> Iterator[tuple[Source, Outcome]]:
+    """Each source in order, with its read-only rows or the reason why it has none. `workers` videos decode at once.
+
+    Batches are filled in the order of `sources`, whichever decodes first, so equal inputs give equal bits.
+    """
+    workers = workers or min(8, os.cpu_count() or 1)
+    upcoming = (_Video(source, encoder, stall_seconds) for source in sources)
+    decoding = deque(islice(upcoming, workers))
+    decoded: deque[_Video] = deque()  # their last windows may still wait in the batch
+    batch: list[tuple[_Video, NDArray[Any]]] = []
+
+    def run_batch() -> Iterator[tuple[Source, Outcome]]:
+        if batch:
+            rows = encoder.encode(np.stack([window for _, window in batch]))
+            for (owner, _), row in zip(batch, np.asarray(rows, np.float32), strict=True):
+                owner.rows.write(row.tobytes())
+            batch.clear()
+        while decoded:
+            finished = decoded.popleft()
+            yield finished.source, finished.outcome()
+
+    try:
+        while decoding:
+            video = decoding[0]
+            for window in video.windows():
+                batch.append((video, window))
+                if len(batch) == encoder.batch_size:
+                    yield from run_batch()
+            decoded.append(decoding.popleft())
+            decoding.extend(islice(upcoming, 1))
+            if not batch or not decoding:
+                yield from run_batch()
+    finally:
+        for video in (*decoding, *decoded):
+            video.cancel()
