@@ -1,6 +1,10 @@
 """OpenSubtitles, MAD and MSR-VTT, and the lexical richness of every corpus."""
 
-from vidgloss.experiments.sources import OPENSUBTITLES_CHINESE, OPENSUBTITLES_ENGLISH
+from types import SimpleNamespace
+
+from vidgloss.experiments.mad_files import mad_files, missing_mad_message
+from vidgloss.experiments.sources import MSRVTT_NAMES, OPENSUBTITLES_CHINESE, OPENSUBTITLES_ENGLISH
+from vidgloss.settings.corpora import Pace
 
 
 rule prepare_opensubtitles:
@@ -23,3 +27,160 @@ rule prepare_opensubtitles:
             "params.seed",
             "output.corpus",
         )
+
+
+rule prepare_msrvtt:
+    input:
+        annotations=published("msrvtt/msrvtt_data.zip", *MSRVTT_NAMES),
+    output:
+        corpus=directory(f"{STUDY}/corpora/msrvtt"),
+    log:
+        f"{LOGS}/prepare_msrvtt.log",
+    shell:
+        stage("prepare_msrvtt", "input.annotations", "output.corpus")
+
+
+MAD_FILES = mad_files(study)
+MISSING_MAD = {
+    setting: path
+    for setting, path in MAD_FILES.items()
+    if not path.exists() and not (study.generated and path.is_relative_to(INPUTS))
+}
+
+# A rule for each missing file lets a dry run plan everything. `onstart` stops a real run that would need one.
+for setting, path in MISSING_MAD.items():
+
+    rule:
+        name:
+            f"missing_mad_{setting.replace('.', '_')}"
+        output:
+            str(path),
+        params:
+            message=lambda wildcards: missing_mad_message(MISSING_MAD),
+        localrule: True
+        shell:
+            "echo {params.message:q} >&2; exit 1"
+
+
+onstart:
+    to_make = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
+    if needed := {setting: path for setting, path in MISSING_MAD.items() if path in to_make}:
+        sys.exit(f"Error: {missing_mad_message(needed)}")
+
+
+rule prepare_mad:
+    input:
+        annotations=MAD_FILES["annotations"],
+    output:
+        corpus=directory(f"{STUDY}/corpora/nominal/mad"),
+    log:
+        f"{LOGS}/prepare_mad.log",
+    shell:
+        stage("prepare_mad", "input.annotations", "output.corpus")
+
+
+rule import_mad_features:
+    input:
+        source=MAD_FILES["features"],
+        nominal=rules.prepare_mad.output.corpus,
+    output:
+        features=directory(f"{STUDY}/features/mad"),
+    log:
+        f"{LOGS}/import_mad_features.log",
+    params:
+        encoder=study.mad.encoder,
+        cache=CACHE,
+        revision=1,
+    shell:
+        stage("import_mad_features", "input.source", "input.nominal", "params.encoder", "params.cache", "output.features")
+
+
+if study.mad.translation.file:
+
+    rule import_mad_translations:
+        input:
+            nominal=rules.prepare_mad.output.corpus,
+            table=study.mad.translation.file,
+        output:
+            corpus=directory(f"{STUDY}/corpora/translated/mad"),
+        log:
+            f"{LOGS}/import_mad_translations.log",
+        shell:
+            stage("import_mad_translations", "input.nominal", "input.table", "output.corpus")
+
+else:
+    # Not a param: a change of pace must not rerun the translation, and with it every training.
+    engine_tuning = SimpleNamespace(pace=study.mad.translation.model_dump_json(include=set(Pace.model_fields)))
+
+    rule translate_mad:
+        input:
+            nominal=rules.prepare_mad.output.corpus,
+        output:
+            corpus=directory(f"{STUDY}/corpora/translated/mad"),
+        log:
+            f"{LOGS}/translate_mad.log",
+        params:
+            engine=study.mad.translation.engine,
+            url=study.mad.translation.url or [],
+            cache=CACHE,
+            revision=1,
+        localrule: True
+        shell:
+            stage(
+                "translate_mad",
+                "input.nominal",
+                "params.engine",
+                "params.url",
+                "engine_tuning.pace",
+                "params.cache",
+                "output.corpus",
+            )
+
+
+rule filter_mad:
+    input:
+        translated=f"{STUDY}/corpora/translated/mad",
+        features=rules.import_mad_features.output.features,
+        scores=f"{STUDY}/comet/mad.json" if study.comet.enabled else [],
+    output:
+        corpus=directory(f"{STUDY}/corpora/mad"),
+    log:
+        f"{LOGS}/filter_mad.log",
+    params:
+        quality=fixed(study.mad.filter) if study.comet.enabled else [],
+        validation_size=study.mad.validation_size,
+        seed=study.seed,
+    shell:
+        stage(
+            "filter_mad",
+            "input.translated",
+            "input.features",
+            "input.scores",
+            "params.quality",
+            "params.validation_size",
+            "params.seed",
+            "output.corpus",
+        )
+
+
+RICHNESS_TEXTS = {
+    "mad": rules.prepare_mad.output.corpus,
+    "opensubtitles": rules.prepare_opensubtitles.input.english,
+    "vatex": f"{STUDY}/corpora/nominal/vatex",
+    "msrvtt": rules.prepare_msrvtt.output.corpus,
+}
+
+
+rule measure_richness:
+    input:
+        text=lambda wildcards: RICHNESS_TEXTS[wildcards.corpus],
+    output:
+        richness=f"{STUDY}/richness/{{corpus}}.json",
+    wildcard_constraints:
+        corpus="|".join(RICHNESS_TEXTS),
+    log:
+        f"{LOGS}/measure_richness/{{corpus}}.log",
+    params:
+        seed=study.seed,
+    shell:
+        stage("measure_richness", "input.text", "params.seed", "output.richness")

@@ -20,9 +20,14 @@ QUOTED_BY_WRITERS = (re.compile(r'["\r\n]'), re.compile(r'["\r\n,]'))
 class Row:
     line: int  # of the file, counted from 1, where the row starts
     cells: dict[str, str]  # by the caller's column names, without the spaces around them
+    delimiter: str
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
+
+    def number(self, column: str) -> float:
+        """Raises ValueError for anything else. Semicolons between the cells go with a decimal comma."""
+        return float(self[column].replace(",", ".") if self.delimiter == ";" else self[column])
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def read_table(path: Path, *layouts: Sequence[str], optional: Sequence[str] = ()
                 f"Put quotes around a cell that holds {header.delimiter!r}, or name every column."
             )
         if any(cells):
-            yield Row(line, {name: cells[place] for name, place in places.items()})
+            yield Row(line, {name: cells[place] for name, place in places.items()}, header.delimiter)
 
 
 def _plain(name: str) -> str:

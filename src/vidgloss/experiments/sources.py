@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 VATEX = "https://eric-xw.github.io/vatex-website/data/"
 BMT = "https://a3s.fi/swift/v1/AUTH_a235c0f452d648828f745589cde1219a/bmt/"
 
+MAD_ANNOTATIONS = "MAD_train.json"
 OPENSUBTITLES_ENGLISH = "OpenSubtitles.en-zh_cn.en"
 OPENSUBTITLES_CHINESE = "OpenSubtitles.en-zh_cn.zh_cn"
 MSRVTT_NAMES = ("train_val_videodatainfo.json", "MSRVTT_data.json")  # the official file, and its repackaged copy

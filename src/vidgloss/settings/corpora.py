@@ -1,22 +1,30 @@
 """The pretraining corpora, and the models that translate and filter MAD."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from vidgloss.settings.base import Settings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+ModelName = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]  # or a path
 
 
-class MachineTranslationSettings(Settings):
-    file: Path | None
-    engine: str
-    url: str | None
+class Pace(Settings):
+    """How hard an engine is pressed, which has no bearing on its answers."""
+
     requests_per_second: PositiveFloat
     timeout_seconds: PositiveFloat
     retries: NonNegativeInt
+
+
+class MachineTranslationSettings(Pace):
+    file: UserPath | None
+    engine: Literal["google", "libre", "deepl", "baidu", "mymemory"]
+    url: Annotated[str, Field(pattern=r"^https?://")] | None
 
 
 class QualityFilterSettings(Settings):
@@ -26,9 +34,9 @@ class QualityFilterSettings(Settings):
 
 class MadSettings(Settings):
     enabled: bool
-    annotations: Path | None
-    features: Path | None
-    encoder: str
+    annotations: UserPath | None
+    features: UserPath | None
+    encoder: Literal["clip-l14", "clip-b32"]
     validation_size: PositiveInt
     translation: MachineTranslationSettings
     filter: QualityFilterSettings
@@ -45,7 +53,7 @@ class MsrVttSettings(Settings):
 
 class CometSettings(Settings):
     enabled: bool
-    model: str
-    filter_model: str
-    python: Path | None
+    model: ModelName
+    filter_model: ModelName
+    python: UserPath | None
     batch_size: PositiveInt

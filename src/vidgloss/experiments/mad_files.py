@@ -1,0 +1,28 @@
+"""The files of MAD that a user supplies, and what to tell one who lacks them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from vidgloss.experiments.sources import MAD_ANNOTATIONS, locate
+from vidgloss.settings.study import Study
+
+
+def mad_files(study: Study) -> dict[str, Path]:
+    """Where each file should be, by the setting under `mad` that can name another place."""
+    folder, mad = Path(study.inputs, "mad"), study.mad
+    size = mad.encoder.removeprefix("clip-").upper()
+    return {
+        "annotations": mad.annotations or locate(folder / MAD_ANNOTATIONS, MAD_ANNOTATIONS),
+        "features": mad.features or folder / f"CLIP_{size}_frames_features_5fps.h5",
+        **({"translation.file": mad.translation.file} if mad.translation.file else {}),
+    }
+
+
+def missing_mad_message(missing: Mapping[str, Path]) -> str:
+    files = "".join(f"  {path}  (or set mad.{setting} to where it is)\n" for setting, path in missing.items())
+    return (
+        f"This run needs the MAD data set, and these files are missing:\n{files}"
+        "MAD cannot be downloaded. Its authors give it to those who sign their non-disclosure agreement: "
+        "ask through the form at https://github.com/Soldelli/MAD.\n"
+        "To build everything that does not need MAD, add: --config mad='{enabled: false}'"
+    )
