@@ -39,6 +39,10 @@ class Column(Part):
         """The column for the paper's figures of the same quantity."""
         return Column(key=f"paper_{self.key}", heading=f"Paper's {self.heading}", format=self.format)
 
+    @property
+    def is_papers(self) -> bool:
+        return self.key.startswith("paper_")
+
 
 class Table(Part):
     title: str

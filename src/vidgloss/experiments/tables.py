@@ -3,23 +3,12 @@
 from collections.abc import Mapping
 
 from vidgloss.errors import UserError
+from vidgloss.experiments.translation import TABLES
 from vidgloss.settings.base import unknown_name
 from vidgloss.settings.study import Study
 
-TRANSLATION = [
-    "dataset-sizes",
-    "lexical-richness",
-    "mad-pretraining",
-    "masking",
-    "text-pretraining",
-    "human-ranking",
-    "video-ablation",
-    "hyperparameters",
-    "runtimes",
-    "video-reliance",
-]
 CAPTIONING = ("caption-latency", "caption-training", "latency-quality")
-NAMES = [*TRANSLATION, *CAPTIONING]
+NAMES = [*TABLES, *CAPTIONING]
 
 
 def select_tables(study: Study, obstacles: Mapping[str, str | None]) -> list[str]:

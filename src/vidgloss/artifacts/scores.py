@@ -1,0 +1,34 @@
+"""The scores of one set of translations, with what the tables need to resample them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from vidgloss.artifacts.files import read_metadata, write_metadata
+
+KIND, VERSION = "set of translation scores", 1
+
+
+class TranslationScores(BaseModel):
+    bleu: float
+    chrf: float
+    signatures: dict[str, str]  # by metric
+    mask_rate: float | None  # the share of the source that was in fact masked
+    ids: list[str]
+    clips: list[str]  # of each segment
+    counts: dict[str, list[list[int]]]  # by metric: sacreBLEU's statistics of each segment
+
+
+def clip_of(row: Mapping[str, Any]) -> str:
+    """What a corpus's row is resampled with: its clip or, in a text corpus, nothing but itself."""
+    return f"{row['media_id']} {row['start']} {row['end']}" if row["media_id"] else row["id"]
+
+
+def write_translation_scores(path: Path, scores: TranslationScores) -> None:
+    write_metadata(path, KIND, VERSION, scores.model_dump())
+
+
+def read_translation_scores(path: Path) -> TranslationScores:
+    return TranslationScores(**read_metadata(path, KIND, VERSION))

@@ -1,0 +1,137 @@
+"""A plan says what one table shows. The workflow derives the table's inputs from it, and `reporting` fills it in."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Self
+
+from vidgloss.runs import Mask, Run
+from vidgloss.settings.base import Settings
+from vidgloss.settings.study import Study
+from vidgloss.settings.tables import StatisticsSettings
+
+MODELS = {"lstm": "LSTM baseline", "text": "Text only", "transformer": "Transformer", "conformer": "Conformer"}
+CORPORA = {"mad": "MAD", "opensubtitles": "OpenSubtitles", "vatex": "VATEX", "msrvtt": "MSR-VTT"}
+CLIPS = {"test": "Right", "test-other-clip": "Another", "test-no-clip": "None"}  # by decoding condition
+RANKING_KEY = "ranking/key.json"
+
+Figures = dict[str, int | float]
+
+
+class Entry(Settings):
+    """A row: a corpus, or a run in canonical form."""
+
+    name: str
+    labels: list[str]  # one for each of the plan's headings
+    condition: str = "test"
+    paper: Figures = {}  # the paper's figures, by column key
+    paper_marks: list[str] = []  # those of them that the paper marks as significant
+
+
+class Scoring(Settings):
+    comet: bool
+    seed: int
+    statistics: StatisticsSettings
+    test: Literal["paired", "tukey"]
+    level: float  # of significance
+
+    @classmethod
+    def of(cls, study: Study, test: Literal["paired", "tukey"] = "paired", level: float = 0.05) -> Self:
+        return cls(comet=study.comet.enabled, seed=study.seed, statistics=study.statistics, test=test, level=level)
+
+
+class Plan(Settings):
+    kind: Literal["sizes", "richness", "comparison", "ablation", "ranking", "hyperparameters", "runtimes"]
+    title: str
+    headings: list[str]
+    groups: list[list[Entry]]  # a group's rows are compared, each with the first
+    source: str | None = None  # of the paper's figures, such as "Table 3"
+    notes: list[str] = []
+    repeats: int = 1  # of each run, with successive seeds
+    scoring: Scoring | None = None
+    sheets: list[str] = []  # the rating sheets that came back
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for group in self.groups for entry in group]
+
+    def repeats_of(self, entry: Entry) -> list[Run]:
+        return [replace(Run.parse(entry.name), repeat=repeat) for repeat in range(1, self.repeats + 1)]
+
+    @property
+    def runs(self) -> list[Run]:
+        """The runs that the rows name, without their ancestors."""
+        entries = [] if self.kind in ("sizes", "richness") else self.entries
+        return list(dict.fromkeys(run for entry in entries for run in self.repeats_of(entry)))
+
+    def inputs(self) -> list[str]:
+        """All that the table is made from, by its path in the study's folder."""
+        paths = [model_path(run) for run in self.runs]
+        match self.kind:
+            case "sizes":
+                paths += [path for entry in self.entries for path in corpus_paths(entry.name)]
+            case "richness":
+                paths += [richness_path(entry.name) for entry in self.entries]
+            case "comparison" | "ablation":
+                scored = [(run, entry.condition) for entry in self.entries for run in self.repeats_of(entry)]
+                paths += [scores_path(*pair) for pair in scored]
+                paths += [comet_path(*pair) for pair in scored if self.scoring and self.scoring.comet]
+            case "runtimes":
+                paths += [model_path(ancestor) for run in self.runs for ancestor in run.lineage]
+                paths += [predictions_path(run) for run in self.runs]
+            case "ranking":
+                paths.append(RANKING_KEY)
+        return list(dict.fromkeys(paths))
+
+
+def corpus_paths(corpus: str) -> tuple[str, str]:
+    """A corpus as published, and as used. Nothing is dropped from OpenSubtitles after it is split."""
+    return f"corpora/{corpus}" if corpus == "opensubtitles" else f"corpora/nominal/{corpus}", f"corpora/{corpus}"
+
+
+def ratings_folder(study: str) -> Path:
+    return Path("resources/ratings", study)
+
+
+def returned_sheets(study: str) -> list[str]:
+    """Every file in the study's ratings folder but a README, hidden files and a spreadsheet's lock files."""
+    folder = ratings_folder(study)
+    return [
+        str(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.stem.lower() not in ("readme", "instructions", "thumbs", "desktop")
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]
+
+
+def richness_path(corpus: str) -> str:
+    return f"richness/{corpus}.json"
+
+
+def model_path(run: Run) -> str:
+    return f"translation/{run}/model"
+
+
+def predictions_path(run: Run) -> str:
+    return f"translation/{run}/predictions/test.jsonl"
+
+
+def scores_path(run: Run, condition: str) -> str:
+    return f"translation/{run}/scores/{condition}.json"
+
+
+def comet_path(run: Run, condition: str) -> str:
+    return f"translation/{run}/scores/{condition}.comet.json"
+
+
+def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> list[str]:
+    """What a reader calls a run, under each of these headings."""
+    mask = Mask.parse(run.mask)
+    stages = {**CORPORA, "mad-text": "MAD text", "mad": "MAD text" if run.model == "text" else "MAD with video"}
+    labels = {
+        "Model": MODELS.get(run.model, run.model),
+        "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "None",
+        "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1]) or "None",
+        "Clip": CLIPS[condition],
+    }
+    return [labels[heading] for heading in headings]

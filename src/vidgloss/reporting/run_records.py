@@ -1,0 +1,127 @@
+"""Tables and stamps made from what translation runs recorded about themselves."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from vidgloss.artifacts.model import ModelCard, read_model_card
+from vidgloss.artifacts.predictions import prediction_details
+from vidgloss.artifacts.tables import Cell, Column, Estimate, Row
+from vidgloss.evaluation.statistics import spread
+from vidgloss.experiments.plans import MODELS, Plan, model_path, predictions_path
+from vidgloss.experiments.translation_paper import HYPERPARAMETERS, LSTM_RECIPE, TRANSFORMER_RECIPE
+from vidgloss.reporting.body import Body, label_columns, planned_cells
+from vidgloss.runs import Run
+
+# By the setting's name, where that is not clear enough.
+HEADINGS = {
+    "kind": "Text encoder and decoder",
+    "feed_forward": "Feed-forward width",
+    "heads": "Attention heads",
+    "pre_norm": "Pre-norm",
+    "kernel": "Convolution kernel",
+    "finetuning_learning_rate": "Fine-tuning learning rate",
+    "decay": "Learning rate decays",
+    "layers": "LSTM layers",
+    "embedding": "Embedding width",
+}
+
+
+def settings_of(card: ModelCard) -> dict[str, Any]:
+    """A recipe's settings in one flat dictionary, less those that its architecture ignores."""
+    settings = {key: value for section in card.recipe.values() for key, value in section.items()}
+    if settings["kind"] == "transformer":
+        settings["activation"] = "swish"
+    ignored = {None: ("video_layers", "kernel"), "transformer": ("kernel",)}.get(settings.get("video_encoder"), ())
+    return {key: value for key, value in settings.items() if value is not None and key not in ignored}
+
+
+def describe_recipes(cards: Iterable[ModelCard]) -> str:
+    """How these models were trained, and whether that is how the paper trained its own."""
+    models: dict[str, dict[str, None]] = {}
+    for card in cards:
+        model = Run.parse(card.name).model
+        models.setdefault(_describe_recipe(settings_of(card)), {})[MODELS.get(model, model)] = None
+    if len(models) == 1:
+        return next(iter(models))
+    return "; ".join(f"for {', '.join(names)}, {recipe}" for recipe, names in models.items())
+
+
+def _describe_recipe(settings: dict[str, Any]) -> str:
+    if settings["kind"] == "lstm":
+        published, size = LSTM_RECIPE, "width {decoder_width}, {layers}+{layers} layers"
+    else:
+        published, size = TRANSFORMER_RECIPE, "width {width}, {text_layers}+{decoder_layers} layers"
+    same = all(settings.get(key, value) == value for key, value in published.items())
+    summary = f"{size}, {{optimizer}} at {{learning_rate:g}}, batches of {{batch_size}}".format(**settings)
+    return f"""{"the paper's" if same else "not the paper's"} ({summary})"""
+
+
+def hyperparameters(study: Path, plan: Plan) -> Body:
+    values: dict[str, dict[str, Any]] = {}
+    columns = [Column(key="hyperparameter", heading="Hyperparameter")]
+    for entry, run in zip(plan.entries, plan.runs, strict=True):
+        card = read_model_card(study / model_path(run))
+        values[run.model] = {**settings_of(card), "parameters": card.parameters}
+        columns.append(Column(key=run.model, heading=entry.labels[0], format=",.12g"))
+    columns.append(Column(key="value", heading="Transformers", format=",.12g").papers())
+    names = dict.fromkeys(name for settings in values.values() for name in settings)
+    order = [name for name in HYPERPARAMETERS if name in names] + sorted(names.keys() - HYPERPARAMETERS.keys())
+    rows: list[Row] = [
+        {
+            "hyperparameter": HEADINGS.get(name, name.replace("_", " ").capitalize()),
+            **{model: _setting_cell(settings.get(name)) for model, settings in values.items()},
+            "paper_value": HYPERPARAMETERS.get(name),
+        }
+        for name in order
+    ]
+    return Body(columns, rows, [f"From the runs {', '.join(map(str, plan.runs))}."])
+
+
+def _setting_cell(value: Any) -> Cell:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
+def runtimes(study: Path, plan: Plan) -> Body:
+    rows: list[Row] = []
+    for group in plan.groups:
+        row = planned_cells(plan, group[0])
+        by_seed = list(zip(*map(plan.repeats_of, group), strict=True))
+        cards = {
+            run: [read_model_card(study / model_path(stage)) for stage in run.lineage]
+            for runs in by_seed
+            for run in runs
+        }
+        hours = {run: sum(card.training.seconds for card in lineage) / 3600 for run, lineage in cards.items()}
+        for key, pretrained in (("scratch_hours", False), ("pretrained_hours", True)):
+            row[key] = _over_seeds([[hours[run] for run in runs if bool(run.parent) == pretrained] for runs in by_seed])
+        decodings = {run: prediction_details(study / predictions_path(run)) for run in cards}
+        speeds = {run: details["tokens"] / details["seconds"] for run, details in decodings.items()}
+        row["tokens_per_second"] = _over_seeds([[speeds[run] for run in runs] for runs in by_seed])
+        devices = {card.training.device for lineage in cards.values() for card in lineage}
+        row["device"] = ", ".join(sorted(devices | {details["device"] for details in decodings.values()}))
+        rows.append(row)
+    speed = Column(key="tokens_per_second", heading="Tokens/s", format=",.0f")
+    columns = [
+        *label_columns(plan),
+        Column(key="scratch_hours", heading="Hours from scratch", format=".3g"),
+        Column(key="pretrained_hours", heading="Hours with pretraining", format=".3g"),
+        speed,
+        Column(key="device", heading="Device"),
+        Column(key="hours", heading="hours", format=".3g").papers(),
+        speed.papers(),
+    ]
+    notes = [
+        "Hours include validation. With pretraining, they are the mean over the pretraining corpora of pretraining "
+        "and fine-tuning together. Tokens/s is for decoding the test split. Jobs that ran at once slowed each other.",
+        *[f"Times are means ± standard deviations over {plan.repeats} seeds."] * (plan.repeats > 1),
+        *["The paper's hours include pretraining, on one NVIDIA A100."] * bool(plan.entries[0].paper),
+    ]
+    return Body(columns, rows, notes)
+
+
+def _over_seeds(values: list[list[float]]) -> Estimate | None:
+    """The mean of some runs' values, given as a list for each seed."""
+    means = [fmean(runs) for runs in values if runs]
+    return Estimate(value=fmean(means), spread=spread(means)) if means else None
