@@ -1,1 +1,151 @@
-""""""
+"""From corpora to translations: tokenisers, tokens, one training for each run, and its predictions."""
+
+from vidgloss.experiments.recipes import translation_recipe
+from vidgloss.runs import Run, languages_of
+
+
+def recipe_of(run):
+    with plain_errors():
+        return translation_recipe(study, BUNDLE / "models", run)
+
+
+# A mistake in a recipe is reported before the DAG is built.
+for model in study.translation.models:
+    for corpus in study.training_corpora:
+        recipe_of(Run(study.translation.pair, model, "none", (corpus,)))
+
+
+def tokens_of(run, language, mask):
+    return f"{STUDY}/tokens/{recipe_of(run).tokenizer}/{run.corpus}/{language}-{mask}"
+
+
+def source_inputs(wildcards):
+    """What a run reads both in training and in testing."""
+    run = Run.parse(wildcards.run)
+    if run != run.canonical():
+        sys.exit(f"Error: {run} would train the same weights as {run.canonical()}. Ask for that run.")
+    return {
+        "corpus": f"{STUDY}/corpora/{run.corpus}",
+        "source": tokens_of(run, languages_of(run.pair)[0], run.mask),
+        "features": [f"{STUDY}/features/{run.corpus}"] if recipe_of(run).uses_video else [],
+    }
+
+
+def training_inputs(wildcards):
+    run = Run.parse(wildcards.run)
+    return {
+        **source_inputs(wildcards),
+        "target": tokens_of(run, languages_of(run.pair)[1], "none"),
+        "tokenizer": f"{STUDY}/tokenizer/{recipe_of(run).tokenizer}",
+        "parent": [f"{STUDY}/translation/{run.parent}/model"] if run.parent else [],
+    }
+
+
+rule train_pieces:
+    input:
+        corpora=expand(f"{STUDY}/corpora/{{corpus}}", corpus=study.training_corpora),
+    output:
+        tokenizer=directory(f"{STUDY}/tokenizer/pieces"),
+    log:
+        f"{LOGS}/train_pieces.log",
+    params:
+        pieces=study.tokenizer.pieces,
+        sample=study.tokenizer.sample,
+        seed=study.seed,
+    shell:
+        stage("train_pieces", "input.corpora", "params.pieces", "params.sample", "params.seed", "output.tokenizer")
+
+
+rule train_words:
+    input:
+        corpus=f"{STUDY}/corpora/vatex",
+    output:
+        tokenizer=directory(f"{STUDY}/tokenizer/words"),
+    log:
+        f"{LOGS}/train_words.log",
+    params:
+        min_count=study.tokenizer.min_word_count,
+    shell:
+        stage("train_words", "input.corpus", "params.min_count", "output.tokenizer")
+
+
+rule tokenize_corpus:
+    input:
+        corpus=f"{STUDY}/corpora/{{corpus}}",
+        tokenizer=f"{STUDY}/tokenizer/{{kind}}",
+    output:
+        tokens=directory(f"{STUDY}/tokens/{{kind}}/{{corpus}}/{{language}}-{{mask}}"),
+    log:
+        f"{LOGS}/tokenize_corpus/{{kind}}/{{corpus}}/{{language}}-{{mask}}.log",
+    wildcard_constraints:
+        kind="pieces|words",
+        language=r"\w+",
+        mask=r"none|(end|random)([1-9]\d?|100)",
+    params:
+        seed=study.seed,
+    shell:
+        stage(
+            "tokenize_corpus",
+            "input.corpus",
+            "input.tokenizer",
+            "wildcards.language",
+            "wildcards.mask",
+            "params.seed",
+            "output.tokens",
+        )
+
+
+rule train_translator:
+    input:
+        unpack(training_inputs),
+    output:
+        model=directory(f"{STUDY}/translation/{{run}}/model"),
+    log:
+        f"{LOGS}/train_translator/{{run}}.log",
+    threads: study.threads
+    params:
+        recipe=lambda wildcards: as_json(recipe_of(Run.parse(wildcards.run))),
+        seed=lambda wildcards: study.seed + Run.parse(wildcards.run).repeat - 1,
+        revision=1,
+    shell:
+        stage(
+            "train_translator",
+            "wildcards.run",
+            "params.recipe",
+            "params.seed",
+            "params.revision",
+            "input.corpus",
+            "input.tokenizer",
+            "input.source",
+            "input.target",
+            "input.features",
+            "input.parent",
+            "output.model",
+        )
+
+
+rule predict_translations:
+    input:
+        unpack(source_inputs),
+        model=f"{STUDY}/translation/{{run}}/model",
+    output:
+        predictions=f"{STUDY}/translation/{{run}}/predictions/{{condition}}.jsonl",
+        details=f"{STUDY}/translation/{{run}}/predictions/{{condition}}.json",
+    log:
+        f"{LOGS}/predict_translations/{{run}}/{{condition}}.log",
+    wildcard_constraints:
+        condition="test|test-other-clip|test-no-clip",
+    threads: study.threads
+    params:
+        seed=study.seed,
+    shell:
+        stage(
+            "predict_translations",
+            "input.model",
+            "input.corpus",
+            "input.source",
+            "input.features",
+            "wildcards.condition",
+            "params.seed",
+            "output.predictions",
+        )

@@ -83,10 +83,19 @@ class Packed:
     packing: Packing
 
     @classmethod
-    def gather(cls, rows: NDArray, first: NDArray[np.int64], lengths: NDArray[np.int64], device: torch.device) -> Self:
-        """The sequences `rows[first : first + length]`, read in one indexing operation."""
-        values = to_device(rows.take(np.repeat(first, lengths) + positions_within(lengths), axis=0), device)
-        return cls(values.float() if values.is_floating_point() else values.long(), Packing(lengths, device))
+    def gather(
+        cls,
+        rows: NDArray,
+        first: NDArray[np.int64],
+        lengths: NDArray[np.int64],
+        device: torch.device,
+        at_most: int | None = None,
+    ) -> Self:
+        """The sequences `rows[first : first + length]`, read at once. One longer than `at_most` is thinned evenly."""
+        taken = lengths if at_most is None else np.minimum(lengths, at_most)
+        offsets = positions_within(taken) * np.repeat(lengths, taken) // np.repeat(taken, taken)
+        values = to_device(rows.take(np.repeat(first, taken) + offsets, axis=0), device)
+        return cls(values.float() if values.is_floating_point() else values.long(), Packing(taken, device))
 
     def normalized(self) -> Self:
         """With every feature row scaled to unit length."""

@@ -39,6 +39,7 @@ class Study(Settings):
     generated: bool
     seed: NonNegativeInt
     seeds: PositiveInt
+    threads: PositiveInt
     tables: list[str] | None
     vatex: VatexSettings
     mad: MadSettings

@@ -4,19 +4,34 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from vidgloss.artifacts.files import atomic_file
+from vidgloss.artifacts.files import atomic_file, content_digest, digest
 from vidgloss.errors import UserError
 
 VERSION = 1
 MIN_SECONDS_BETWEEN_SAVES = 5.0
 SHARE_OF_TIME_SAVING = 0.02
+MAX_HASHED_BYTES = 2**32
+
+
+def resume_path(model: Path, settings: Any, inputs: Sequence[Path | None]) -> Path:
+    """Where the training of `model` keeps its state: a name that changes with its settings and its inputs' content."""
+    contents = [_fingerprint(path) for path in inputs if path]
+    return model.with_name("resume") / f"{digest(settings, contents)}.pt"
+
+
+def _fingerprint(path: Path) -> object:
+    """Files too large to hash at every start, such as a feature store's rows, count by size and time of change."""
+    if path.is_dir():
+        return {item.name: _fingerprint(item) for item in path.iterdir() if not item.name.startswith(".")}
+    status = path.stat()
+    return content_digest(path) if status.st_size <= MAX_HASHED_BYTES else [status.st_size, status.st_mtime_ns]
 
 
 class ResumeFile:

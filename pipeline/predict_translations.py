@@ -1,0 +1,47 @@
+"""Translate a corpus's test split with the right clips (test), other clips (test-other-clip) or none (test-no-clip).
+
+    python pipeline/predict_translations.py --model model --corpus corpora/vatex --features features/vatex \
+        --source tokens/pieces/vatex/en-none --condition test --seed 1 --predictions predictions/test.jsonl
+"""
+
+import time
+from pathlib import Path
+
+from vidgloss.artifacts.corpus import Corpus
+from vidgloss.artifacts.features import FeatureStore
+from vidgloss.artifacts.predictions import write_predictions
+from vidgloss.artifacts.tokens import read_details, read_split
+from vidgloss.cli.stage import run_stage
+from vidgloss.inference.sources import Clips, Sources
+from vidgloss.inference.translation import Translator, search_tokens
+from vidgloss.nn.devices import describe_device
+
+
+def main(
+    model: Path, corpus: Path, source: Path, condition: str, seed: int, predictions: Path, features: Path | None = None
+) -> None:
+    translator, data, text = Translator(model), Corpus(corpus), read_split(source, "test")
+    clips = Clips.of_corpus(data, "test", FeatureStore(features)) if features and condition != "test-no-clip" else None
+    if clips and condition == "test-other-clip":
+        clips = clips.swapped(seed)
+
+    started = time.perf_counter()
+    outputs = search_tokens(translator.network, translator.recipe, Sources(text, clips))
+    details = {
+        "run": translator.card.name,
+        "condition": condition,
+        "seconds": time.perf_counter() - started,
+        "tokens": sum(map(len, outputs)),
+        "device": describe_device(translator.device),
+        "mask_rate": read_details(source)["mask_rates"]["test"],
+    }
+    decode, ids = translator.tokenizer.decode, data.read("test", ["id"])["id"].to_pylist()
+    rows = [
+        {"id": row_id, "source": decode(text[number]), "text": decode(tokens)}
+        for number, (row_id, tokens) in enumerate(zip(ids, outputs, strict=True))
+    ]
+    write_predictions(predictions, rows, details)
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,85 @@
+"""Train one translation run, from scratch or from its parent's weights. Repeat the call to go on after a kill.
+
+    python pipeline/train_translator.py --run en-zh/text/none/vatex --recipe "$JSON" --seed 1 --revision 1 \
+        --corpus corpora/vatex --tokenizer tokenizer/pieces --source tokens/pieces/vatex/en-none \
+        --target tokens/pieces/vatex/zh-none --model translation/en-zh/text/none/vatex/model
+"""
+
+import shutil
+from pathlib import Path
+
+import torch
+
+from vidgloss.artifacts.corpus import Corpus
+from vidgloss.artifacts.features import FeatureStore
+from vidgloss.artifacts.files import atomic_folder
+from vidgloss.artifacts.model import ModelCard, read_model_card, read_weights, write_model
+from vidgloss.artifacts.tokens import read_details, read_split
+from vidgloss.cli.stage import run_stage
+from vidgloss.inference.sources import Clips, Sources
+from vidgloss.nn.devices import default_device
+from vidgloss.nn.translators import build_network, inherit_weights
+from vidgloss.runs import Run, languages_of
+from vidgloss.settings.recipes import TranslationRecipe
+from vidgloss.text.tokenizers import load_tokenizer
+from vidgloss.training.resume import resume_path
+from vidgloss.training.trainer import Trainer
+from vidgloss.training.translation import Pairs, clip_numbers, translation_task
+
+
+def main(
+    run: str,
+    recipe: TranslationRecipe,
+    seed: int,
+    revision: int,
+    corpus: Path,
+    tokenizer: Path,
+    source: Path,
+    target: Path,
+    model: Path,
+    features: Path | None = None,
+    parent: Path | None = None,
+) -> None:
+    data, vocabulary = Corpus(corpus), load_tokenizer(tokenizer)
+    store = FeatureStore(features) if features else None
+    languages = languages_of(Run.parse(run).pair)
+
+    def pairs(split: str) -> Pairs:
+        clips = Clips.of_corpus(data, split, store) if store else None
+        return Pairs(Sources(read_split(source, split), clips), read_split(target, split), clip_numbers(data, split))
+
+    torch.manual_seed(seed)
+    network = build_network(recipe.architecture, len(vocabulary), store.spec.width if store else None)
+    parent_name = read_model_card(parent, "translation").name if parent else None
+    if parent:
+        inherit_weights(network, read_weights(parent), str(parent_name))
+    network.to(default_device())
+
+    train, references = pairs("train"), data.read("validation", [languages[1]])[languages[1]].to_pylist()
+    task = translation_task(run, network, recipe, vocabulary, train, pairs("validation"), references)
+    inputs = [corpus, tokenizer, source, target, features, parent]
+    resume = resume_path(model, [recipe.model_dump(), seed, revision], inputs)
+    record = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=bool(parent)).train()
+    record.examples = len(train.fitting(recipe.architecture.max_positions))
+    if too_long := len(train.targets) - record.examples:
+        record.dropped = {"longer than max_positions": too_long}
+
+    card = ModelCard(
+        task="translation",
+        name=run,
+        recipe=recipe.model_dump(),
+        features={"video": store.spec} if store else {},
+        parent=parent_name,
+        seed=seed,
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        training=record,
+        details={"languages": languages, "mask_rate": read_details(source)["mask_rates"]["train"]},
+    )
+    with atomic_folder(model) as folder:
+        write_model(folder, card, network.state_dict())
+        vocabulary.save(folder)
+    shutil.rmtree(resume.parent)
+
+
+if __name__ == "__main__":
+    run_stage(main)

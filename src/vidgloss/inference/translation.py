@@ -1,0 +1,96 @@
+"""Translating with a network, and with a stored model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from vidgloss.artifacts.model import read_model_card, read_weights
+from vidgloss.artifacts.tokens import END, START, Sentences
+from vidgloss.errors import UserError
+from vidgloss.inference.sources import Clips, Sources
+from vidgloss.nn.devices import default_device, mixed_precision
+from vidgloss.nn.packing import to_device
+from vidgloss.nn.translators import Network, build_network
+from vidgloss.search.beam import beam_search
+from vidgloss.settings.recipes import TranslationRecipe
+from vidgloss.text.tokenizers import load_tokenizer
+from vidgloss.training.batching import cut
+
+BEAMS_PER_BATCH = {"cpu": 480, "cuda": 5120}
+TYPICAL_TOKENS = 32  # batches of longer sources are made smaller, which bounds memory
+# An output is at most this many times its source, plus the slack, so that a half-trained model cannot ramble.
+LENGTH_RATIO, LENGTH_SLACK = 3, 20
+
+
+@torch.no_grad()
+def search_tokens(
+    network: Network, recipe: TranslationRecipe, sources: Sources, sentences: NDArray[np.int64] | None = None
+) -> list[list[int]]:
+    """The best translation of each of `sentences` (by default all), as token ids."""
+    sentences = np.arange(len(sources.text)) if sentences is None else sentences
+    device, positions = next(network.parameters()).device, recipe.architecture.max_positions
+    lengths = sources.text.lengths[sentences]
+    if (lengths > positions).any():
+        raise UserError(f"A sentence has {lengths.max()} tokens, and this model reads at most {positions}. Split it.")
+    limits = np.minimum(LENGTH_RATIO * lengths + LENGTH_SLACK, min(recipe.search.max_tokens, positions))
+    clip_of = sources.clips.of_sentence[sentences] if sources.clips else None
+    size = max(1, BEAMS_PER_BATCH[device.type] // recipe.search.beam)
+
+    outputs: list[list[int]] = [[] for _ in sentences]
+    step: Any = network.step
+    bar = tqdm(desc="translating", total=len(sentences), unit="sentence", leave=False, delay=1, disable=None)
+    with bar, mixed_precision(device):
+        for batch in _batches_by_length(lengths, clip_of, size):
+            state = network.start(sources.batch(sentences[batch], device, positions))
+            limit = to_device(limits[batch], device)
+            found = beam_search(step, state, limit, beam=recipe.search.beam, start=START, end=END)
+            for place, hypothesis in zip(batch, found, strict=True):
+                outputs[place] = hypothesis.tokens
+            bar.update(len(batch))
+    return outputs
+
+
+def _batches_by_length(
+    lengths: NDArray[np.int64], clip_of: NDArray[np.int64] | None, size: int
+) -> list[NDArray[np.int64]]:
+    """Sentences of like length end at about the same step. Those of one clip stay together, so it is encoded once."""
+    if clip_of is None:
+        order = np.argsort(lengths, kind="stable")
+    else:
+        clip_means = np.bincount(clip_of, lengths)[clip_of] / np.bincount(clip_of)[clip_of]
+        order = np.lexsort((lengths, clip_of, clip_means))
+    return [
+        piece
+        for batch in cut(order, size, clip_of)
+        for piece in cut(batch, max(1, len(batch) // max(1, int(lengths[batch].max()) // TYPICAL_TOKENS)), clip_of)
+    ]
+
+
+class Translator:
+    """A stored translation model, ready to use."""
+
+    def __init__(self, folder: Path, device: torch.device | None = None) -> None:
+        self.card = read_model_card(folder, "translation")
+        self.recipe = TranslationRecipe.parse(self.card.recipe, str(folder / "model.json"))
+        self.tokenizer = load_tokenizer(folder)
+        self.features = self.card.features.get("video")  # None for a text-only model
+        self.device = device or default_device()
+        width = self.features.width if self.features else None
+        self.network = build_network(self.recipe.architecture, len(self.tokenizer), width)
+        try:
+            self.network.load_state_dict(read_weights(folder))
+        except RuntimeError:
+            raise UserError(f"The files in {folder} do not belong to one model. Copy the whole folder.") from None
+        self.network.to(self.device).eval()
+
+    def translate(self, sentences: Sequence[str], clips: Clips | None = None) -> list[str]:
+        """One translation for each sentence. A blank one stays blank."""
+        sources = Sources(Sentences.of(self.tokenizer.encode(sentences)), clips)
+        worded = np.flatnonzero([bool(sentence.strip()) for sentence in sentences])
+        found = dict(zip(worded, search_tokens(self.network, self.recipe, sources, worded), strict=True))
+        return [self.tokenizer.decode(found.get(number, [])) for number in range(len(sentences))]

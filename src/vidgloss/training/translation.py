@@ -1,0 +1,83 @@
+"""What the trainer needs in order to teach translation: batches, the loss, and validation by chrF."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch.nn.functional as F
+from torch import Tensor
+
+from vidgloss.artifacts.corpus import Corpus
+from vidgloss.artifacts.tokens import Sentences
+from vidgloss.errors import UserError
+from vidgloss.evaluation.translation import chrf
+from vidgloss.inference.sources import Sources
+from vidgloss.inference.translation import search_tokens
+from vidgloss.nn.packing import Packed
+from vidgloss.nn.transformer import Inputs
+from vidgloss.nn.translators import Network
+from vidgloss.settings.recipes import TranslationRecipe
+from vidgloss.text.tokenizers import Tokenizer
+from vidgloss.training.batching import Indices, shuffled_batches
+from vidgloss.training.trainer import Task
+
+Batch = tuple[Inputs, Packed, Tensor]  # the sources, the decoder's input, and its labels
+
+
+@dataclass(frozen=True)
+class Pairs:
+    sources: Sources
+    targets: Sentences
+    clip_of: Indices | None = None  # given also for a text-only model, so that all models get the same batches
+
+    def fitting(self, max_positions: int) -> Indices:
+        """The pairs that are short enough for the model."""
+        return np.flatnonzero(np.maximum(self.sources.text.lengths, self.targets.lengths) <= max_positions)
+
+
+def clip_numbers(corpus: Corpus, split: str) -> Indices | None:
+    """For each row a number that rows of the same clip share, or None for a text corpus."""
+    if not corpus.splits[split]["clips"]:
+        return None
+    numbers: dict[tuple[str, float, float], int] = {}
+    spans = zip(*corpus.read(split, ["media_id", "start", "end"]).to_pydict().values(), strict=True)
+    return np.fromiter((numbers.setdefault(span, len(numbers)) for span in spans), np.int64)
+
+
+def translation_task(
+    name: str,
+    network: Network,
+    recipe: TranslationRecipe,
+    tokenizer: Tokenizer,
+    train: Pairs,
+    validation: Pairs,
+    references: Sequence[str],
+) -> Task[Batch]:
+    """`references` are the validation split's raw target sentences."""
+    settings, positions = recipe.training, recipe.architecture.max_positions
+    device = next(network.parameters()).device
+    examples, checked = train.fitting(positions), validation.fitting(positions)
+    if not len(examples) or not len(checked):
+        raise UserError(f"{name} has no training or no validation pairs of at most {positions} tokens.")
+    if len(checked) > settings.validation_size:
+        checked = np.sort(np.random.default_rng(0).choice(checked, settings.validation_size, replace=False))
+    checked_references = [references[number] for number in checked]
+
+    def plan(random: np.random.Generator) -> list[Indices]:
+        groups = train.clip_of if settings.group_by_clip else None
+        return shuffled_batches(examples, settings.batch_size, random, groups)
+
+    def load(batch: Indices, _: np.random.Generator) -> Batch:
+        ids, first, lengths = train.targets.ids, train.targets.first[batch], train.targets.lengths[batch]
+        previous, labels = (Packed.gather(ids, first + shift, lengths, device) for shift in (0, 1))
+        return train.sources.batch(batch, device, positions), previous, labels.values
+
+    def objective(batch: Batch) -> Tensor:
+        inputs, previous, labels = batch
+        return F.cross_entropy(network(inputs, previous), labels, label_smoothing=settings.label_smoothing)
+
+    def validate() -> dict[str, float]:
+        outputs = search_tokens(network, recipe, validation.sources, checked)
+        return {"chrf": chrf([tokenizer.decode(tokens) for tokens in outputs], checked_references)}
+
+    return Task(name, plan, load, objective, validate, select_by="chrf")

@@ -1,0 +1,50 @@
+# A first real result on a laptop: a small text model, on VATEX's validation file alone.
+# To pretrain it on OpenSubtitles as well: --config opensubtitles='{enabled: true}'
+
+study: vatex-small
+
+vatex:
+  splits: validation-only
+  held_out_share: 0.06
+  video:
+    source: none
+
+mad:
+  enabled: false
+opensubtitles:
+  enabled: false
+msrvtt:
+  enabled: false
+comet:
+  enabled: false
+
+tokenizer:
+  pieces: 4000
+  sample: 15000
+
+translation:
+  models: [text]
+  masks: [none]
+  recipes:
+    transformers:
+      architecture:
+        width: 256
+        heads: 4
+        feed_forward: 1024
+        text_layers: 2
+        decoder_layers: 2
+        dropout: 0.3
+        pre_norm: true
+      training:
+        optimizer: muon
+        learning_rate: 3.0e-3
+        finetuning_learning_rate: 3.0e-3
+        weight_decay: 0.1
+        label_smoothing: 0.1
+        warmup_steps: 50
+        decay: true
+        batch_size: 128
+        max_epochs: 16
+        validate_every: 2
+
+captioning: {}
