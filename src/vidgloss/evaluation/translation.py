@@ -1,8 +1,9 @@
 """BLEU and chrF through sacreBLEU, with each segment's counts kept, so that resampling never tokenises again."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from vidgloss.artifacts.scores import TranslationScores, clip_of
 from vidgloss.errors import UserError
 
 # sacreBLEU's tokeniser for languages that are written without spaces. All others take 13a.
@@ -40,6 +42,22 @@ def score_translations(hypotheses: Sequence[str], references: Sequence[str], lan
         )
     metrics = {"bleu": BLEU(tokenize=tokenizer), "chrf": CHRF()}
     return {name: _score(metric, hypotheses, references) for name, metric in metrics.items()}
+
+
+def score_split(
+    hypotheses: Sequence[str], rows: Sequence[Mapping[str, Any]], language: str, mask_rate: float | None
+) -> TranslationScores:
+    """The scores of a translation of each of a corpus's `rows`."""
+    metrics = score_translations(hypotheses, [row[language] for row in rows], language)
+    return TranslationScores(
+        bleu=metrics["bleu"].value,
+        chrf=metrics["chrf"].value,
+        signatures={name: score.signature for name, score in metrics.items()},
+        mask_rate=mask_rate,
+        ids=[row["id"] for row in rows],
+        clips=[clip_of(row) for row in rows],
+        counts={name: score.counts for name, score in metrics.items()},
+    )
 
 
 def _score(metric: Metric, hypotheses: Sequence[str], references: Sequence[str]) -> Score:

@@ -60,13 +60,18 @@ class Plan(Settings):
 
     @property
     def runs(self) -> list[Run]:
-        """The runs that the rows name, without their ancestors."""
+        """The runs that the rows name."""
         entries = [] if self.kind in ("sizes", "richness") else self.entries
         return list(dict.fromkeys(run for entry in entries for run in self.repeats_of(entry)))
 
+    @property
+    def trainings(self) -> list[Run]:
+        """The runs with their ancestors."""
+        return list(dict.fromkeys(stage for run in self.runs for stage in run.lineage))
+
     def inputs(self) -> list[str]:
         """All that the table is made from, by its path in the study's folder."""
-        paths = [model_path(run) for run in self.runs]
+        paths = [model_path(run) for run in self.trainings]
         match self.kind:
             case "sizes":
                 paths += [path for entry in self.entries for path in corpus_paths(entry.name)]
@@ -77,7 +82,6 @@ class Plan(Settings):
                 paths += [scores_path(*pair) for pair in scored]
                 paths += [comet_path(*pair) for pair in scored if self.scoring and self.scoring.comet]
             case "runtimes":
-                paths += [model_path(ancestor) for run in self.runs for ancestor in run.lineage]
                 paths += [predictions_path(run) for run in self.runs]
             case "ranking":
                 paths.append(RANKING_KEY)

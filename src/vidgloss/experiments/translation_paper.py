@@ -109,7 +109,7 @@ TRANSFORMER_RECIPE = {
     **{"finetuning_learning_rate": 5e-5, "weight_decay": 0, "pre_norm": False, "kernel": 31, "patience": 5, "beam": 5},
 }
 LSTM_RECIPE = {
-    **{"embedding": 512, "encoder_width": 256, "decoder_width": 1024, "layers": 2, "dropout": 0.5},
+    **{"embedding": 512, "encoder_width": 256, "layers": 2, "dropout": 0.5},
     **PLAIN,
     **{"learning_rate": 1e-3, "weight_decay": 5e-5, "batch_size": 512, "max_epochs": 50},
 }

@@ -50,7 +50,7 @@ def describe_recipes(cards: Iterable[ModelCard]) -> str:
 
 def _describe_recipe(settings: dict[str, Any]) -> str:
     if settings["kind"] == "lstm":
-        published, size = LSTM_RECIPE, "width {decoder_width}, {layers}+{layers} layers"
+        published, size = LSTM_RECIPE, "encoder width {encoder_width}, {layers}+{layers} layers"
     else:
         published, size = TRANSFORMER_RECIPE, "width {width}, {text_layers}+{decoder_layers} layers"
     same = all(settings.get(key, value) == value for key, value in published.items())

@@ -24,7 +24,7 @@ def publish_plan(path: Path, plan: Plan, generated: bool) -> None:
     """Write results/<study>/tables/<name>.json, which is `path`, and the formats beside it."""
     study = path.parent.parent
     body = BUILDERS[plan.kind](study, plan)
-    cards = [read_model_card(study / model_path(run), "translation") for run in plan.runs]
+    cards = [read_model_card(study / model_path(run), "translation") for run in plan.trainings]
     stamps = {**body.stamps, "Recipe": run_records.describe_recipes(cards)} if cards else body.stamps
     notes = [*plan.notes, *body.notes]
     if any(row.get(column.key) is not None for column in body.columns if column.is_papers for row in body.rows):
