@@ -27,6 +27,20 @@ rule prepare_vatex:
         )
 
 
+rule list_vatex_clips:
+    input:
+        **VATEX_FILES,
+    output:
+        wanted=f"{STUDY}/clips/vatex/wanted.json",
+    log:
+        f"{LOGS}/list_vatex_clips.log",
+    shell:
+        stage("list_vatex_clips", "input.training", "input.validation", "output.wanted")
+
+
+include: "video_features.smk"
+
+
 rule keep_usable_vatex:
     input:
         nominal=f"{STUDY}/corpora/nominal/vatex",

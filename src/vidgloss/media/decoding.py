@@ -145,5 +145,7 @@ def _command(source: Source, decoding: Decoding) -> list[str]:
     after = decoding.output_options(source.start - seek)
     if source.end is not None:
         after["t"] = f"{source.end - source.start:f}"
-    graph = ffmpeg.input(address, **before)[decoding.stream].output("pipe:1", flush_packets=1, **after)
+    # Filters that restarted at a change of size or channels would count time from 0 again.
+    stream = ffmpeg.input(address, reinit_filter=0, **before)[decoding.stream]
+    graph = stream.output("pipe:1", flush_packets=1, **after)
     return graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])

@@ -50,3 +50,8 @@ def load_encoder(name: str) -> Encoder:
 
         return LogMel()
     raise UserError(unknown_name("encoder", name, list(ENCODERS)))
+
+
+def encoder_spec(name: str) -> FeatureSpec:
+    """An encoder's spec, where possible without importing its libraries."""
+    return CLIP_SPECS.get(name) or load_encoder(name).spec

@@ -1,0 +1,76 @@
+"""What passes between the stages that turn clips into features: the clips wanted, and where each one lies."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vidgloss.artifacts.files import digest, read_metadata, write_metadata
+from vidgloss.media.decoding import MediaError, Source
+
+VERSION = 1
+
+# By media id: the file that holds a clip (its video, or later its rows), or why there is none.
+Whereabouts = dict[str, Source | MediaError]
+
+
+@dataclass(frozen=True)
+class WantedClip:
+    """A span of a YouTube video in seconds, or all of it."""
+
+    media_id: str
+    youtube_id: str
+    start: float = 0
+    end: float | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.end is None else self.end - self.start
+
+
+def in_shard(media_id: str, shard: int, shards: int) -> bool:
+    """A clip's shard does not depend on the other clips."""
+    return int(digest(media_id), 16) % shards == shard
+
+
+def match_names(clips: Sequence[WantedClip], names: Iterable[str]) -> dict[str, list[str]]:
+    """For each media id and YouTube id of `clips`, those of `names` that stand for it.
+
+    A name is an id, or yt-dlp's "Title [id]". Ids are case-sensitive, so one in another letter case counts only if
+    it fits a single id, which has no exact match.
+    """
+    ids = {name for clip in clips for name in (clip.media_id, clip.youtube_id)}
+    lookalikes = Counter(name.lower() for name in ids)
+    by_lower_case = {name.lower(): name for name in ids if lookalikes[name.lower()] == 1}
+    exact, loose = defaultdict(list), defaultdict(list)
+    for name in names:
+        if (bare := re.sub(r".*\[([\w-]+)\]$", r"\1", name)) in ids:
+            exact[bare].append(name)
+        elif bare.lower() in by_lower_case:
+            loose[by_lower_case[bare.lower()]].append(name)
+    return {**loose, **exact}
+
+
+def write_wanted(path: Path, clips: Iterable[WantedClip]) -> None:
+    write_metadata(path, "list of clips", VERSION, {"clips": [asdict(clip) for clip in clips]})
+
+
+def read_wanted(path: Path) -> list[WantedClip]:
+    return [WantedClip(**clip) for clip in read_metadata(path, "list of clips", VERSION)["clips"]]
+
+
+def write_whereabouts(path: Path, clips: Mapping[str, Source | MediaError]) -> None:
+    fields: dict[str, dict[str, object]] = {"missing": {}, "found": {}}
+    for media_id, place in clips.items():
+        if isinstance(place, MediaError):
+            fields["missing"][media_id] = {"reason": place.reason, "detail": place.detail}
+        else:
+            fields["found"][media_id] = {"path": str(place.path), "start": place.start, "end": place.end}
+    write_metadata(path, "record of clips", VERSION, fields)
+
+
+def read_whereabouts(path: Path) -> Whereabouts:
+    fields = read_metadata(path, "record of clips", VERSION)
+    found = {name: Source(name, Path(at["path"]), at["start"], at["end"]) for name, at in fields["found"].items()}
+    return {**found, **{name: MediaError(**why) for name, why in fields["missing"].items()}}

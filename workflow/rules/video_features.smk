@@ -1,0 +1,207 @@
+"""From a list of wanted clips to a feature store, by download, from the user's videos, or from their features.
+
+A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its clips/<name>/wanted.json.
+"""
+
+from vidgloss.experiments.folders import SUFFIXES, fingerprint
+from vidgloss.settings.video import CLIP_ENCODERS
+
+VIDEO_SETS = {"vatex": study.vatex.video}
+CLIPS = f"{STUDY}/clips/{{video_set}}"
+
+
+def sets_from(*sources):
+    """A wildcard constraint: the sets whose video comes from one of `sources`."""
+    return "|".join(name for name, video in VIDEO_SETS.items() if video.source in sources) or "(?!)"
+
+
+def of_video(choose):
+    """An input or param that depends on the settings of a job's set."""
+    return lambda wildcards: choose(VIDEO_SETS[wildcards.video_set])
+
+
+def untracked(choose):
+    """The same for a param whose changes must rerun nothing. Snakemake does not compare one that takes `input`."""
+    return lambda wildcards, input: choose(VIDEO_SETS[wildcards.video_set])
+
+
+def is_generated(video):
+    return study.generated and video.path.is_relative_to(INPUTS)
+
+
+def generated_files(video):
+    return str(video.path) if is_generated(video) else []
+
+
+def user_files(video):
+    """A user's folder is no input: its own time stamp misses changes within it, and a dry run must not need it."""
+    return "generated" if is_generated(video) else fingerprint(video.path, SUFFIXES[video.source])
+
+
+def what_downloads_find(video):
+    return as_json([video.download.url, video.download.cookies is not None])
+
+
+def each_shard(pattern):
+    return lambda wildcards: expand(pattern, shard=range(VIDEO_SETS[wildcards.video_set].shards), **wildcards)
+
+
+def located_videos(wildcards):
+    record = "downloaded" if VIDEO_SETS[wildcards.video_set].source == "youtube" else "found"
+    return f"{STUDY}/clips/{wildcards.video_set}/{record}.json"
+
+
+def fetched_weights(video):
+    return f"{STUDY}/weights/{video.encoder}.txt" if video.encoder in CLIP_ENCODERS else []
+
+
+rule download_clips:
+    input:
+        wanted=f"{CLIPS}/wanted.json",
+    output:
+        tried=f"{CLIPS}/tried/{{shard}}.txt",
+    params:
+        shards=of_video(lambda video: video.shards),
+        site=of_video(what_downloads_find),
+        cache=f"{CACHE}/downloads",
+        download=untracked(lambda video: as_json(video.download)),
+        stall_seconds=untracked(lambda video: video.stall_seconds),
+    log:
+        f"{LOGS}/download_clips/{{video_set}}/{{shard}}.log",
+    localrule: True
+    wildcard_constraints:
+        video_set=sets_from("youtube"),
+    shell:
+        stage(
+            "download_clips",
+            "input.wanted",
+            "wildcards.shard",
+            "params.shards",
+            "params.cache",
+            "params.download",
+            "params.stall_seconds",
+            "output.tried",
+        )
+
+
+rule finish_downloads:
+    input:
+        wanted=f"{CLIPS}/wanted.json",
+        tried=each_shard(f"{CLIPS}/tried/{{shard}}.txt"),
+    output:
+        videos=f"{CLIPS}/downloaded.json",
+    params:
+        site=of_video(what_downloads_find),
+        skip_failed=of_video(lambda video: video.download.skip_failed),
+        cache=f"{CACHE}/downloads",
+        download=untracked(lambda video: as_json(video.download)),
+        stall_seconds=untracked(lambda video: video.stall_seconds),
+    log:
+        f"{LOGS}/finish_downloads/{{video_set}}.log",
+    localrule: True
+    wildcard_constraints:
+        video_set=sets_from("youtube"),
+    shell:
+        stage(
+            "finish_downloads",
+            "input.wanted",
+            "params.cache",
+            "params.download",
+            "params.stall_seconds",
+            "output.videos",
+        )
+
+
+rule find_videos:
+    input:
+        wanted=f"{CLIPS}/wanted.json",
+        generated=of_video(generated_files),
+    output:
+        videos=f"{CLIPS}/found.json",
+    params:
+        folder=of_video(lambda video: str(video.path)),
+        files=of_video(user_files),
+    log:
+        f"{LOGS}/find_videos/{{video_set}}.log",
+    wildcard_constraints:
+        video_set=sets_from("videos"),
+    shell:
+        stage("find_videos", "input.wanted", "params.folder", "output.videos")
+
+
+rule fetch_clip_weights:
+    output:
+        receipt=f"{STUDY}/weights/{{encoder}}.txt",
+    log:
+        f"{LOGS}/fetch_clip_weights/{{encoder}}.log",
+    localrule: True
+    wildcard_constraints:
+        encoder="|".join(CLIP_ENCODERS),
+    shell:
+        stage("fetch_clip_weights", "wildcards.encoder", "output.receipt")
+
+
+rule extract_features:
+    input:
+        videos=located_videos,
+        weights=of_video(fetched_weights),
+    output:
+        rows=f"{CLIPS}/rows/{{shard}}.json",
+    params:
+        shards=of_video(lambda video: video.shards),
+        encoder=of_video(lambda video: video.encoder),
+        stall_seconds=of_video(lambda video: video.stall_seconds),
+        cache=f"{CACHE}/features",
+        revision=1,
+    log:
+        f"{LOGS}/extract_features/{{video_set}}/{{shard}}.log",
+    threads: 8
+    wildcard_constraints:
+        video_set=sets_from("youtube", "videos"),
+    shell:
+        stage(
+            "extract_features",
+            "input.videos",
+            "wildcards.shard",
+            "params.shards",
+            "params.encoder",
+            "params.stall_seconds",
+            "threads",
+            "params.cache",
+            "output.rows",
+        )
+
+
+rule store_features:
+    input:
+        wanted=f"{CLIPS}/wanted.json",
+        rows=each_shard(f"{CLIPS}/rows/{{shard}}.json"),
+    output:
+        features=directory(f"{STUDY}/features/{{video_set}}"),
+        missing=f"{CLIPS}/missing.json",
+    params:
+        encoder=of_video(lambda video: video.encoder),
+    log:
+        f"{LOGS}/store_features/{{video_set}}.log",
+    wildcard_constraints:
+        video_set=sets_from("youtube", "videos"),
+    shell:
+        stage("store_features", "input.wanted", "input.rows", "params.encoder", "output.features", "output.missing")
+
+
+rule import_features:
+    input:
+        wanted=f"{CLIPS}/wanted.json",
+        generated=of_video(generated_files),
+    output:
+        features=directory(f"{STUDY}/features/{{video_set}}"),
+    params:
+        path=of_video(lambda video: str(video.path)),
+        files=of_video(user_files),
+        encoder=of_video(lambda video: video.encoder),
+    log:
+        f"{LOGS}/import_features/{{video_set}}.log",
+    wildcard_constraints:
+        video_set=sets_from("features"),
+    shell:
+        stage("import_features", "input.wanted", "params.path", "params.encoder", "output.features")
