@@ -149,8 +149,8 @@ class _Campaign:
                 raise self._unfinished(f"has stopped answering ({cause})")
 
     def _unfinished(self, problem: str) -> UserError:
-        left = sum(sentence not in self.journal.entries for sentence in self.sentences)
+        left = [sentence for sentence in self.sentences if sentence not in self.journal.entries]
         return UserError(
-            f"{self.engine.name} {problem}. Sentences left: {left:,}. The finished ones are kept, so run again "
-            "later to continue. If this persists, check mad.translation.url or lower its requests_per_second."
+            f"{self.engine.name} {problem}. Sentences left: {len(left):,}, such as {left[0]!r}. The finished ones are "
+            "kept, so run again later. If this persists, check mad.translation.url or lower its requests_per_second."
         )
