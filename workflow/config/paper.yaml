@@ -82,4 +82,26 @@ ranking:              # the human evaluation
   segments_per_model: 50
   raters: 2
 
-captioning: {}
+captioning:
+  enabled: true       # false builds the translation study alone
+  video:
+    source: published # published (BMT's features) | features (.npy files, in a folder or a zip file) | videos (a folder)
+    path: null        # for features and videos
+    encoder: i3d      # what made the features; for videos, what extracts them: clip-l14 or clip-b32
+    seconds_per_row: null   # of given features, if it is not the encoder's own rate or vidgloss does not know the encoder
+  audio:
+    source: published # the same choices, or none for a visual-only study
+    path: null
+    encoder: vggish   # for videos: logmel
+    seconds_per_row: null
+  shards: 16          # jobs that extraction from videos is divided into
+  stall_seconds: 120  # a video that yields nothing for this long is recorded and skipped
+  embeddings: glove   # glove (frozen) | learned (needs no download)
+  similarity: 0.6     # S, of the students in the table
+  sweep: [0.4, 0.6, 0.8]    # S, of the students in the figure caption-training
+  ablation: true      # also train a student without the teacher's loss
+  start_from_teacher: true  # false: students start from random weights
+  latencies: [0.55, 0.3]    # the table's targets for pooled latency; thresholds are chosen on val_2 to meet them
+  curve: [0.1, 0.2, 0.4, 0.7, 0.85]   # further targets, for the figure latency-quality
+  recipe: {}          # overrides of models/captioner.yaml, such as {training: {batch_size: 64}}
+  student_training: {}      # further overrides of its `training`, for students only

@@ -33,7 +33,7 @@ translation:
         feed_forward: 1024
         text_layers: 2
         decoder_layers: 2
-        dropout: 0.3
+        dropout: 0.2
         pre_norm: true
       training:
         optimizer: muon
@@ -44,7 +44,8 @@ translation:
         warmup_steps: 50
         decay: true
         batch_size: 128
-        max_epochs: 16
+        max_epochs: 12
         validate_every: 2
 
-captioning: {}
+captioning:
+  enabled: false

@@ -1,1 +1,174 @@
-CAPTIONING_TARGETS = []
+"""The captioning study: teachers, students, their captions at each latency, one table and two figures."""
+
+from dataclasses import replace
+
+from vidgloss.experiments.captioning import RUN_PATTERN, caption_plan, policies_by_run, sweep_runs
+from vidgloss.experiments.tables import cannot_build
+
+
+include: "tables.smk"
+include: "activitynet.smk"
+
+
+CAPTION_RUN = f"{STUDY}/captioning/{{caption_run}}"
+POLICIES = policies_by_run(CAPTIONING)
+CAPTIONING_FILES = {
+    "caption-latency": f"{STUDY}/tables/caption-latency.md",
+    "caption-training": f"{STUDY}/figures/caption-training.png",
+    "latency-quality": f"{STUDY}/figures/latency-quality.png",
+}
+
+with plain_errors():
+    obstacles = dict.fromkeys(CAPTIONING_FILES, None if CAPTIONING.enabled else "captioning.enabled")
+    CAPTIONING_TARGETS = [CAPTIONING_FILES[name] for name in select_tables(study, obstacles)]
+
+
+wildcard_constraints:
+    caption_run=RUN_PATTERN,
+
+
+def of_run(choose):
+    """An input or param that depends on a job's run."""
+    return lambda wildcards: choose(CaptionRun.parse(wildcards.caption_run))
+
+
+def events_of(run):
+    if not set(run.streams) <= set(CAPTIONING.streams):
+        sys.exit(f"Error: {cannot_build(str(run), 'a source for captioning.audio')}")
+    return {"corpus": EVENTS, **{name: store * (name in run.streams) for name, store in STORES.items()}}
+
+
+def of_every_seed(runs, folder):
+    return [f"{STUDY}/captioning/{repeat}/{folder}" for run in runs for repeat in run.repeats(study.seeds)]
+
+
+def figure_files(name):
+    stem = f"{STUDY}/figures/{name}"
+    png = report(f"{stem}.png", category="Captioning", labels={"figure": name})
+    return {"png": png, "pdf": f"{stem}.pdf", "points": f"{stem}.tsv"}
+
+
+rule train_captioner:
+    input:
+        unpack(of_run(events_of)),
+        vocabulary=f"{STUDY}/tokenizer/captions",
+        teacher=of_run(lambda run: f"{STUDY}/captioning/{run.teacher}/model" if run.teacher else []),
+    output:
+        model=directory(f"{CAPTION_RUN}/model"),
+    log:
+        f"{LOGS}/train_captioner/{{caption_run}}.log",
+    threads: study.threads
+    params:
+        run=of_run(str),
+        recipe=of_run(lambda run: as_json(caption_recipe(CAPTIONING, BUNDLE / "models", run))),
+        seed=of_run(lambda run: study.seed + run.repeat - 1),
+        from_teacher=of_run(lambda run: str(bool(run.teacher) and CAPTIONING.start_from_teacher)),
+        revision=1,
+    shell:
+        stage(
+            "train_captioner",
+            "params.run",
+            "params.recipe",
+            "params.seed",
+            "params.revision",
+            "params.from_teacher",
+            "input.corpus",
+            "input.vocabulary",
+            "input.video",
+            "input.audio",
+            "input.teacher",
+            "output.model",
+        )
+
+
+rule detect_ends:
+    input:
+        unpack(of_run(events_of)),
+        model=f"{CAPTION_RUN}/model",
+    output:
+        probabilities=directory(f"{CAPTION_RUN}/probabilities"),
+    log:
+        f"{LOGS}/detect_ends/{{caption_run}}.log",
+    threads: study.threads
+    shell:
+        stage("detect_ends", "input.model", "input.corpus", "input.video", "input.audio", "output.probabilities")
+
+
+rule predict_captions:
+    input:
+        unpack(of_run(events_of)),
+        model=f"{CAPTION_RUN}/model",
+        probabilities=of_run(lambda run: f"{STUDY}/captioning/{run}/probabilities" if run.teacher else []),
+    output:
+        predictions=directory(f"{CAPTION_RUN}/predictions"),
+    log:
+        f"{LOGS}/predict_captions/{{caption_run}}.log",
+    threads: study.threads
+    params:
+        policies=of_run(lambda run: ["detector"] if run.teacher else POLICIES[replace(run, repeat=1)]),
+        latencies=CAPTIONING.latencies,
+        curve=CAPTIONING.curve,
+    shell:
+        stage(
+            "predict_captions",
+            "input.model",
+            "input.corpus",
+            "input.video",
+            "input.audio",
+            "input.probabilities",
+            "params.policies",
+            "params.latencies",
+            "params.curve",
+            "output.predictions",
+        )
+
+
+rule score_captions:
+    input:
+        corpus=EVENTS,
+        predictions=of_every_seed(POLICIES, "predictions"),
+    output:
+        scores=directory(f"{STUDY}/captioning/scores"),
+    log:
+        f"{LOGS}/score_captions.log",
+    shell:
+        stage("score_captions", "input.corpus", "input.predictions", "output.scores")
+
+
+rule caption_table:
+    input:
+        scores=f"{STUDY}/captioning/scores",
+    output:
+        **table_files("caption-latency", "Captioning"),
+    log:
+        f"{LOGS}/tables/caption-latency.log",
+    params:
+        plan=fixed(caption_plan(study, CAPTIONING.latencies)),
+    shell:
+        stage("caption_table", "input.scores", "params.plan", "output.table")
+
+
+rule draw_latency_quality:
+    input:
+        scores=f"{STUDY}/captioning/scores",
+    output:
+        **figure_files("latency-quality"),
+    log:
+        f"{LOGS}/figures/latency-quality.log",
+    params:
+        plan=fixed(caption_plan(study, sorted(CAPTIONING.latencies + CAPTIONING.curve))),
+    shell:
+        stage("draw_latency_quality", "input.scores", "params.plan", "output.png")
+
+
+rule draw_caption_training:
+    input:
+        models=of_every_seed(sweep_runs(CAPTIONING), "model"),
+    output:
+        **figure_files("caption-training"),
+    log:
+        f"{LOGS}/figures/caption-training.log",
+    params:
+        generated=str(study.generated),
+    shell:
+        stage("draw_caption_training", "input.models", "params.generated", "output.png")

@@ -6,7 +6,7 @@ A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its 
 from vidgloss.experiments.folders import SUFFIXES, fingerprint
 from vidgloss.settings.video import CLIP_ENCODERS
 
-VIDEO_SETS = {"vatex": study.vatex.video}
+VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets(study.vatex.video)}
 CLIPS = f"{STUDY}/clips/{{video_set}}"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,13 @@ def pair_up(predictions: Sequence[TimedCaption], references: Sequence[TimedCapti
 
 def mean_scores(by_video: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
     return {metric: float(values.mean()) for metric, values in by_video.items()}
+
+
+def sample_videos(events: Sequence[Mapping[str, Any]], size: int) -> Sequence[Mapping[str, Any]]:
+    """About `size` of a corpus's events, always the same ones. Videos stay whole, as they are scored whole."""
+    videos = sorted({event["media_id"] for event in events})
+    kept = set(np.random.default_rng(0).permutation(videos)[: max(1, len(videos) * size // len(events))])
+    return [event for event in events if event["media_id"] in kept]
 
 
 class CaptionScorer:

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from vidgloss.runs import Mask, languages_of
 from vidgloss.settings.base import Settings
+from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
 from vidgloss.settings.tables import RankingSettings, StatisticsSettings
 from vidgloss.settings.video import VideoSettings
@@ -50,7 +51,7 @@ class Study(Settings):
     translation: TranslationSettings
     statistics: StatisticsSettings
     ranking: RankingSettings
-    captioning: dict[str, Any]
+    captioning: CaptioningSettings
 
     @property
     def folder(self) -> str:

@@ -1,6 +1,7 @@
 """GloVe word vectors, read in one pass that keeps only the words asked for."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,18 @@ from numpy.typing import NDArray
 from vidgloss.artifacts.files import read_lines
 from vidgloss.errors import UserError
 
+logger = logging.getLogger(__name__)
+
 PUBLISHED_NAME = "glove.840B.300d.txt"
+EMBEDDINGS_FILE = "embeddings.npy"  # in a vocabulary's folder
+
+
+def glove_embeddings(path: Path, words: Sequence[str], width: int) -> NDArray[np.float32]:
+    """A row for each word. One that GloVe lacks, such as the start token, gets a fixed random row of the usual size."""
+    vectors = read_glove(path, words, width)
+    logger.info("GloVe has %d of the %d words.", len(vectors), len(words))
+    random = np.random.default_rng(0).normal(0, np.std(list(vectors.values())), (len(words), width))
+    return np.array([vectors.get(word, row) for word, row in zip(words, random, strict=True)], np.float32)
 
 
 def read_glove(path: Path, words: Iterable[str], width: int) -> dict[str, NDArray[np.float32]]:

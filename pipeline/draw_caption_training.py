@@ -1,0 +1,23 @@
+"""Draw caption-training, Figure 3 of the captioning paper, from the histories of a teacher and its students.
+
+python pipeline/draw_caption_training.py --models captioning/av/teacher/model captioning/av/student-s0.6/model \
+    --generated False --png results/paper/figures/caption-training.png
+"""
+
+from pathlib import Path
+
+from vidgloss.artifacts.model import read_model_card
+from vidgloss.cli.stage import run_stage
+from vidgloss.experiments.captioning import CaptionRun
+from vidgloss.reporting.caption_figures import draw_training, publish_figure, training_points
+
+
+def main(models: list[Path], generated: bool, png: Path) -> None:
+    points = training_points(
+        {CaptionRun.parse(card.name): card.training for card in map(read_model_card, models)}, generated
+    )
+    publish_figure(png, draw_training(points), points)
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,151 @@
+"""The captioning study as data: its runs, the rows of its table, and the figures that the paper published."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from vidgloss.experiments.recipes import read_recipe_file
+from vidgloss.settings.base import Settings, merged
+from vidgloss.settings.captioning import CaptioningSettings, CaptionRecipe
+from vidgloss.settings.study import Study
+from vidgloss.settings.tables import StatisticsSettings
+
+# When to emit: at the event's end, after a share of the event, after a number of seconds, when the detector fires,
+# or at once and always the same caption.
+Policy = Literal["whole", "share", "seconds", "detector", "constant"]
+RUN_PATTERN = r"(av|visual)/(?:teacher|student-s(0\.\d*[1-9]|1)(-no-st)?)(?:\.seed([2-9]|[1-9]\d+))?"
+ANNOTATION_FILES = {"train": "train.json", "validation": "val_2.json", "test": "val_1.json"}  # by split
+SAME_LATENCY = 0.051  # how far a target may lie from a row of the paper that it is shown beside
+
+
+@dataclass(frozen=True)
+class CaptionRun:
+    """One trained model, such as av/teacher or visual/student-s0.6."""
+
+    modality: str  # "av" or "visual"
+    similarity: float | None = None  # S. A teacher has none
+    imitates: bool = True  # False: without the teacher's loss ("no-st")
+    repeat: int = 1  # which of the study's seeds
+
+    @classmethod
+    def parse(cls, name: str) -> Self:
+        if not (match := re.fullmatch(RUN_PATTERN, name)):
+            raise ValueError(f"'{name}' is not a captioning run, such as av/teacher or visual/student-s0.6.")
+        return cls(match[1], float(match[2]) if match[2] else None, not match[3], int(match[4] or 1))
+
+    def __str__(self) -> str:
+        role = f"student-s{self.similarity:g}{'' if self.imitates else '-no-st'}" if self.similarity else "teacher"
+        return f"{self.modality}/{role}{f'.seed{self.repeat}' if self.repeat > 1 else ''}"
+
+    @property
+    def teacher(self) -> Self | None:
+        return replace(self, similarity=None, imitates=True) if self.similarity else None
+
+    @property
+    def streams(self) -> list[str]:
+        return ["video", "audio"] if self.modality == "av" else ["video"]
+
+    def repeats(self, seeds: int) -> list[Self]:
+        return [replace(self, repeat=repeat) for repeat in range(1, seeds + 1)]
+
+
+class Published(NamedTuple):
+    latency: float  # per cent
+    bleu3: float
+    bleu4: float
+    meteor: float
+
+
+# Table 1 of Hori, Hori and Le Roux (2021).
+PAPER = {
+    "Baseline": [Published(100, 4.66, 2.05, 10.67)],
+    "Naive method": [Published(55, 4.31, 1.76, 10.20), Published(33, 3.69, 1.37, 9.59)],
+    "Proposed (w/o ST)": [Published(55, 4.22, 1.77, 10.38), Published(29, 3.75, 1.52, 9.93)],
+    "Proposed": [Published(56, 4.40, 1.82, 10.45), Published(28, 3.84, 1.57, 10.00)],
+    "Baseline (visual only)": [Published(100, 4.08, 1.80, 10.21)],
+    "Proposed (visual only)": [Published(54, 3.82, 1.61, 10.05), Published(30, 3.45, 1.42, 9.71)],
+}
+
+
+def system_name(policy: Policy, target: float | None) -> str:
+    """Names the predictions of one policy at one target latency, such as "detector-0.55"."""
+    return policy if target is None else f"{policy}-{target:g}"
+
+
+def targets_of(policy: Policy, latencies: list[float]) -> list[float | None]:
+    """A policy without a threshold has one operating point, and no target."""
+    return [None] if policy in ("whole", "constant") else [*dict.fromkeys(latencies)]
+
+
+@dataclass(frozen=True)
+class Method:
+    """Rows of the table, one for each target latency, and a line of the trade-off figure."""
+
+    label: str
+    policy: Policy
+    run: CaptionRun | None
+
+    def scores(self, target: float | None, seeds: int) -> list[str]:
+        """The file of each seed, within the folder of scores."""
+        name = f"{system_name(self.policy, target)}.json"
+        return [f"{run}/{name}" for run in self.run.repeats(seeds)] if self.run else [name]
+
+    def published(self, target: float | None) -> Published | None:
+        rows = PAPER.get(self.label, [])
+        return next((row for row in rows if abs(row.latency / 100 - (target or 1)) < SAME_LATENCY), None)
+
+
+def main_modality(settings: CaptioningSettings) -> str:
+    """What the baselines, the ablation and the sweep are run on."""
+    return "av" if "audio" in settings.streams else "visual"
+
+
+def methods(settings: CaptioningSettings) -> list[Method]:
+    found = []
+    for modality in dict.fromkeys([main_modality(settings), "visual"]):
+        teacher, student = CaptionRun(modality), CaptionRun(modality, settings.similarity)
+        rows = [Method("Baseline", "whole", teacher)]
+        if modality == main_modality(settings):
+            rows += [Method("Naive method", "share", teacher), Method("Cut after fixed seconds", "seconds", teacher)]
+            rows += [Method("Proposed (w/o ST)", "detector", replace(student, imitates=False))] * settings.ablation
+        rows.append(Method("Proposed", "detector", student))
+        found += [replace(row, label=row.label + " (visual only)" * (modality == "visual")) for row in rows]
+    return [*found, Method("Best constant caption", "constant", None)]
+
+
+class CaptionPlan(Settings):
+    """All that the table and the trade-off figure depend on, besides the scores."""
+
+    methods: list[Method]
+    latencies: list[float]
+    seed: int
+    seeds: int
+    statistics: StatisticsSettings
+    generated: bool
+
+
+def caption_plan(study: Study, latencies: list[float]) -> CaptionPlan:
+    shared = {name: getattr(study, name) for name in ("seed", "seeds", "statistics", "generated")}
+    return CaptionPlan(methods=methods(study.captioning), latencies=latencies, **shared)
+
+
+def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[Policy]]:
+    """The first seed's runs that the table names, and how each is asked to emit."""
+    policies: dict[CaptionRun, list[Policy]] = {}
+    for method in methods(settings):
+        if method.run:
+            policies.setdefault(method.run, []).append(method.policy)
+    return policies
+
+
+def sweep_runs(settings: CaptioningSettings) -> list[CaptionRun]:
+    """What Figure 3 plots: the teacher, and a student for each S."""
+    modality = main_modality(settings)
+    return [CaptionRun(modality, similarity) for similarity in [None, *sorted({*settings.sweep, settings.similarity})]]
+
+
+def caption_recipe(settings: CaptioningSettings, folder: Path, run: CaptionRun) -> CaptionRecipe:
+    own = {"training": settings.student_training} if run.teacher else {"detector": None}
+    layers = merged(read_recipe_file(folder / "captioner.yaml"), settings.recipe, own)
+    return CaptionRecipe.parse(layers, "models/captioner.yaml, captioning.recipe or captioning.student_training")

@@ -1,0 +1,65 @@
+"""When captions are emitted, and what that costs in latency.
+
+Every policy gives each poll a level, and emits at an event's first poll whose level exceeds a threshold, or else at
+the event's end. The detector's level is its probability. A cut's level is the time of the next poll, so that it
+emits at the last poll before the cut. One method therefore tunes all policies to the same latency.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Polls:
+    """The polls of all events, end to end. Times are seconds into the video."""
+
+    starts: Floats  # [events]
+    ends: Floats  # [events]
+    bounds: Integers  # [events + 1]: event i has polls bounds[i] to bounds[i + 1]
+    times: Floats  # [polls]
+    counts: Integers  # [polls, streams]: the rows that exist
+
+    @property
+    def deadlines(self) -> Floats:
+        """When each event emits if no poll fires: its end, or its first row's if that is later."""
+        return np.maximum(self.ends, self.times[self.bounds[1:] - 1])
+
+    @property
+    def next_times(self) -> Floats:
+        """For each poll, the next chance to emit."""
+        times = np.roll(self.times, -1)
+        times[self.bounds[1:] - 1] = self.deadlines
+        return times
+
+    def cut_levels(self, relative: bool) -> Floats:
+        """The levels of a cut after a share of the event (`relative`), or after a number of seconds."""
+        polls = np.diff(self.bounds)
+        elapsed = self.next_times - np.repeat(self.starts, polls)
+        return elapsed / np.repeat(self.ends - self.starts, polls) if relative else elapsed
+
+    def emit(self, levels: Floats, threshold: float) -> tuple[Integers, Floats]:
+        """For each event, the poll whose rows are captioned, and the time of emission."""
+        never = len(levels)
+        firing = np.minimum.reduceat(np.where(levels > threshold, np.arange(never), never), self.bounds[:-1])
+        chosen = np.minimum(firing, self.bounds[1:] - 1)
+        return chosen, np.where(firing < never, self.times[chosen], self.deadlines)
+
+    def pooled_latency(self, times: Floats) -> float:
+        """All the time waited, as a share of all the events' time."""
+        return float((times - self.starts).sum() / (self.ends - self.starts).sum())
+
+    def threshold_for(self, levels: Floats, latency: float) -> float:
+        """The threshold whose pooled latency is nearest to `latency`."""
+        # An event waits through a poll exactly when the threshold is at least the highest level so far.
+        highest = np.concatenate([np.maximum.accumulate(part) for part in np.split(levels, self.bounds[1:-1])])
+        steps, step_of_poll = np.unique(highest, return_inverse=True)
+        waits = np.cumsum([0, *np.bincount(step_of_poll, self.next_times - self.times)])
+        latencies = self.pooled_latency(self.times[self.bounds[:-1]]) + waits / (self.ends - self.starts).sum()
+        # Midway between two levels, where a rounding error in either changes nothing.
+        thresholds = [steps[0] / 2 if steps[0] > 0 else -1, *(steps[:-1] + steps[1:]) / 2, steps[-1]]
+        return float(thresholds[np.abs(latencies - latency).argmin()])

@@ -1,0 +1,81 @@
+"""`caption-latency`: Table 1 of the captioning paper, with a cut after fixed seconds and a constant caption."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores
+from vidgloss.artifacts.tables import Column, Estimate, Row, Table
+from vidgloss.evaluation.caption_latency import figures_from
+from vidgloss.evaluation.statistics import Bootstrap, spread
+from vidgloss.experiments.captioning import CaptionPlan, Method, targets_of
+
+QUALITY = [
+    Column(key=key, heading=heading, format=".2f")
+    for key, heading in {"bleu3": "BLEU-3", "bleu4": "BLEU-4", "meteor": "METEOR"}.items()
+]
+COLUMNS = [
+    Column(key="method", heading="Method", label=True),
+    Column(key="target", heading="Target %", format="g"),
+    Column(key="threshold", heading="Threshold", format=".4g"),
+    Column(key="pooled", heading="Latency %, pooled", format=".1f"),
+    Column(key="by_event", heading="Latency %, by event", format=".1f"),
+    Column(key="seconds", heading="Latency, s", format=".2f"),
+    *QUALITY,
+    Column(key="paper_latency", heading="Paper's latency %", format="g"),
+    *(column.papers() for column in QUALITY),
+]
+
+
+class Results:
+    """A study's scores. All systems caption the same events, and share one set of resamples."""
+
+    def __init__(self, folder: Path, plan: CaptionPlan) -> None:
+        self.folder, self.plan = folder, plan
+        self.constant = read_caption_scores(folder / "constant.json")
+        self.bootstrap = Bootstrap(self.constant.videos, plan.statistics, plan.seed)
+
+    def read(self, method: Method, target: float | None) -> list[CaptionScores]:
+        return [read_caption_scores(self.folder / name) for name in method.scores(target, self.plan.seeds)]
+
+    def row(self, method: Method, target: float | None) -> Row:
+        repeats = self.read(method, target)
+        row: Row = {"method": method.label, "target": target and round(100 * target, 6)}
+        if target:
+            thresholds = [scores.details["threshold"] for scores in repeats]
+            row["threshold"] = Estimate(value=float(np.mean(thresholds)), spread=spread(thresholds))
+        figures = [self._draws(scores) for scores in repeats]
+        for name in figures[0]:
+            draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)
+            mean = draws.mean(axis=0)
+            row[name] = Estimate(value=mean[0], interval=self.bootstrap.interval(mean), spread=spread(draws[:, 0]))
+        if published := method.published(target):
+            row |= {f"paper_{name}": figure for name, figure in published._asdict().items()}
+        return row
+
+    def _draws(self, scores: CaptionScores) -> Mapping[str, np.ndarray]:
+        totals = {name: self.bootstrap.totals(values) for name, values in scores.by_video.items()}
+        return figures_from(totals, len(scores.videos))
+
+
+def caption_table(results: Results) -> Table:
+    plan = results.plan
+    events, videos = sum(results.constant.by_video["events"]), len(results.constant.videos)
+    overruns = results.read(plan.methods[0], None)[0].overruns
+    notes = [
+        f"Scored on val_1: the {events:.0f} events of the {videos} videos that have features. Epochs, thresholds and "
+        "the constant caption were chosen on val_2, which in ActivityNet Captions annotates the same videos again.",
+        "Pooled latency is all the time waited over all the events' time, and is what a target sets. Latency by event "
+        f"is the mean of each event's share. {overruns} events end before their first row does, and wait for it.",
+        "The threshold is the detector's F, the naive method's share of the event, or the cut's seconds. The naive "
+        "method needs to know when the event will end, which no live system does.",
+        f"The constant caption is: {results.constant.details['text']}",
+        f"Brackets: {results.bootstrap.confidence:.0%} intervals that resample videos."
+        + (f" ±: the standard deviation over {plan.seeds} seeds." if plan.seeds > 1 else ""),
+        "The paper's figures are from Table 1 of Hori, Hori and Le Roux (2021), on ActivityNet Captions.",
+    ]
+    rows = [
+        results.row(method, target) for method in plan.methods for target in targets_of(method.policy, plan.latencies)
+    ]
+    return Table(title="Caption quality and latency", columns=COLUMNS, rows=rows, generated=plan.generated, notes=notes)

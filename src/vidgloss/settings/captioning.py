@@ -1,0 +1,105 @@
+"""The captioning study's settings, and the recipe in `models/captioner.yaml`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from vidgloss.settings.base import Settings, unknown_name
+from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
+from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
+
+Fraction = Annotated[float, Field(gt=0, le=1)]
+BMT_ENCODERS = {"video": "i3d", "audio": "vggish"}
+KNOWN_RATES = (*ENCODERS, *BMT_ENCODERS.values())
+SOUND_ENCODERS = ("vggish", "logmel")
+
+
+class CaptionerSettings(Settings):
+    audio_width: PositiveInt | None
+    video_width: PositiveInt | None
+    caption_width: PositiveInt
+    attention_width: PositiveInt
+    heads: PositiveInt
+    expansion: PositiveInt
+    encoder_blocks: PositiveInt
+    decoder_blocks: PositiveInt
+    dropout: Rate
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.attention_width % self.heads:
+            raise ValueError(f"attention_width ({self.attention_width}) must be a multiple of heads ({self.heads})")
+        return self
+
+
+class DetectorSettings(Settings):
+    width: PositiveInt
+    kernel: PositiveInt
+
+
+class CaptionRecipe(Settings):
+    architecture: CaptionerSettings
+    detector: DetectorSettings | None  # a teacher has none
+    training: TrainingSettings
+    search: SearchSettings
+
+
+class StreamSettings(Settings):
+    source: Literal["published", "features", "videos", "none"]
+    path: UserPath | None
+    encoder: str
+    seconds_per_row: PositiveFloat | None
+
+
+class CaptioningSettings(Settings):
+    enabled: bool
+    video: StreamSettings
+    audio: StreamSettings
+    shards: PositiveInt
+    stall_seconds: PositiveFloat
+    embeddings: Literal["glove", "learned"]
+    similarity: Fraction
+    sweep: list[Fraction]
+    ablation: bool
+    start_from_teacher: bool
+    latencies: Annotated[list[Fraction], Field(min_length=1)]
+    curve: list[Fraction]
+    recipe: dict[str, Any]
+    student_training: dict[str, Any]
+
+    @property
+    def streams(self) -> dict[str, StreamSettings]:
+        return {"video": self.video} | ({} if self.audio.source == "none" else {"audio": self.audio})
+
+    def video_sets(self, template: VideoSettings) -> dict[str, VideoSettings]:
+        """The streams that are extracted from videos, as the rules for video features take them."""
+        shared = {"source": "videos", "shards": self.shards, "stall_seconds": self.stall_seconds}
+        return {
+            f"activitynet-{name}": template.model_copy(
+                update={**shared, "path": stream.path, "encoder": stream.encoder}
+            )
+            for name, stream in self.streams.items()
+            if stream.source == "videos"
+        }
+
+    @model_validator(mode="after")
+    def _check_streams(self) -> Self:
+        if self.video.source == "none":
+            raise ValueError("video.source cannot be 'none'. To leave captioning out, set enabled to false")
+        for name, stream in self.streams.items():
+            as_published = (BMT_ENCODERS[name], None, None)
+            if stream.source == "published" and (stream.encoder, stream.path, stream.seconds_per_row) != as_published:
+                raise ValueError(
+                    f"{name}.source 'published' means BMT's {BMT_ENCODERS[name]} features as they are. "
+                    f"For another encoder, path or rate, set {name}.source to 'features' or 'videos'"
+                )
+            if stream.source != "published" and stream.path is None:
+                raise ValueError(f"{name}.source '{stream.source}' needs {name}.path")
+            if stream.source == "videos" and stream.seconds_per_row:
+                raise ValueError(f"{name}.seconds_per_row describes given features. With source 'videos', leave it out")
+            if stream.source == "features" and not (stream.seconds_per_row or stream.encoder in KNOWN_RATES):
+                raise ValueError(f"features of '{stream.encoder}' need {name}.seconds_per_row")
+            suitable = [encoder for encoder in ENCODERS if (encoder in SOUND_ENCODERS) == (name == "audio")]
+            if stream.source == "videos" and stream.encoder not in suitable:
+                raise ValueError(unknown_name(f"{name} encoder for source 'videos':", stream.encoder, suitable))
+        return self

@@ -1,0 +1,137 @@
+"""What the trainer needs in order to train a teacher on whole events, and a student on their beginnings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from vidgloss.artifacts.features import FeatureStore
+from vidgloss.artifacts.timed_captions import by_video
+from vidgloss.artifacts.tokens import Sentences
+from vidgloss.evaluation.captions import CaptionScorer, mean_scores, sample_videos
+from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
+from vidgloss.inference.events import Events
+from vidgloss.nn.captioner import Streams
+from vidgloss.nn.packing import Packed
+from vidgloss.training.batching import Indices, similar_length_batches
+from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
+from vidgloss.training.trainer import Task
+
+Validate = Callable[[], dict[str, float]]
+TIE_BREAK = 1e-6  # of two epochs with the same METEOR, the one with less latency is kept
+
+
+class Forced(NamedTuple):
+    """Captions for teacher forcing: the decoder's input, and the tokens that it should predict."""
+
+    previous: Packed
+    labels: Packed
+
+    @classmethod
+    def gather(cls, captions: Sentences, which: Indices, device: torch.device) -> Self:
+        first, lengths = captions.first[which], captions.lengths[which]
+        return cls(*(Packed.gather(captions.ids, first + shift, lengths, device) for shift in (0, 1)))
+
+
+@dataclass(frozen=True)
+class StudentBatch:
+    prefixes: Streams
+    wholes: Streams | None  # for the teacher's loss
+    truth: Forced
+    teachers: Forced  # the teacher's own captions
+
+
+def teacher_task(name: str, model: CaptionModel, events: Events, validate: Validate) -> Task[tuple[Streams, Forced]]:
+    network, truth = model.network, _references(model, events)
+
+    def load(which: Indices, _: np.random.Generator) -> tuple[Streams, Forced]:
+        return model.read(events, which, events.counts[which]), Forced.gather(truth, which, model.device)
+
+    def objective(batch: tuple[Streams, Forced]) -> Tensor:
+        wholes, forced = batch
+        logits = network(network.remember(network.encode(wholes)), forced.previous)
+        return F.cross_entropy(logits, forced.labels.values, label_smoothing=model.recipe.training.label_smoothing)
+
+    return Task(name, _planner(model, events), load, objective, validate, "selection")
+
+
+def student_task(
+    name: str,
+    model: CaptionModel,
+    events: Events,
+    validate: Validate,
+    teacher: CaptionModel,
+    similarity: float,
+    imitates: bool,
+) -> Task[StudentBatch]:
+    """`similarity` is S. `imitates` turns the teacher's loss on; the teacher's captions shape the labels either way."""
+    network, truth = model.network, _references(model, events)
+    teacher.network.eval()
+    teachers = Sentences.of(teacher.generate(events, np.arange(len(events)), events.counts))
+
+    def load(which: Indices, random: np.random.Generator) -> StudentBatch:
+        emissions = random.uniform(events.starts[which], events.ends[which])
+        return StudentBatch(
+            model.read(events, which, events.counts_at(which, emissions)),
+            teacher.read(events, which, events.counts[which]) if imitates else None,
+            Forced.gather(truth, which, model.device),
+            Forced.gather(teachers, which, model.device),
+        )
+
+    def objective(batch: StudentBatch) -> Tensor:
+        assert network.detector
+        encoded = network.encode(batch.prefixes)
+        sources = network.remember(encoded)
+        logits, teacher_logits = network(sources, batch.truth.previous), None
+        with torch.no_grad():
+            to_teacher = word_accuracy(network(sources, batch.teachers.previous), batch.teachers.labels)
+            detections = detection_labels(word_accuracy(logits, batch.truth.labels), to_teacher, similarity)
+            if batch.wholes:
+                frozen = teacher.network
+                teacher_logits = frozen(frozen.remember(frozen.encode(batch.wholes)), batch.truth.previous)
+        labels, smoothing = batch.truth.labels.values, model.recipe.training.label_smoothing
+        return student_loss(logits, labels, teacher_logits, network.detector(encoded), detections, smoothing)
+
+    return Task(name, _planner(model, events), load, objective, validate, "selection")
+
+
+class Validation:
+    """METEOR and pooled latency on the validation split, which selects, and on the test split, which is only plotted."""
+
+    def __init__(
+        self,
+        model: CaptionModel,
+        splits: Mapping[str, Sequence[Mapping[str, Any]]],
+        stores: Mapping[str, FeatureStore],
+        scorer: CaptionScorer,
+    ) -> None:
+        self.model, self.scorer = model, scorer
+        size = model.recipe.training.validation_size
+        self.events = {split: Events(sample_videos(rows, size), stores) for split, rows in splits.items()}
+
+    def __call__(self) -> dict[str, float]:
+        scores, captions = {}, {}
+        for split, events in self.events.items():
+            polls, detects = events.polls, self.model.network.detector
+            levels = self.model.detect(events, DEFAULT_THRESHOLD) if detects else np.zeros(len(polls.times))
+            chosen, times = polls.emit(levels, DEFAULT_THRESHOLD)
+            captions[split] = self.model.caption(events, chosen)
+            scores[f"{split}_latency"] = polls.pooled_latency(times)
+        references = {split: [row["text"] for row in events.rows] for split, events in self.events.items()}
+        self.scorer.prepare(text for texts in (*captions.values(), *references.values()) for text in texts)
+        for split, events in self.events.items():
+            said, truth = by_video(events.rows, captions[split]), by_video(events.rows, references[split])
+            scores[f"{split}_meteor"] = mean_scores(self.scorer.score(said, truth))["meteor"]
+        return {**scores, "selection": scores["validation_meteor"] - TIE_BREAK * scores["validation_latency"]}
+
+
+def _references(model: CaptionModel, events: Events) -> Sentences:
+    return Sentences.of(model.tokenizer.encode([row["text"] for row in events.rows]))
+
+
+def _planner(model: CaptionModel, events: Events) -> Callable[[np.random.Generator], list[Indices]]:
+    return lambda random: similar_length_batches(events.counts.sum(axis=1), model.recipe.training.batch_size, random)

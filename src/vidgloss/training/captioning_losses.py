@@ -1,0 +1,39 @@
+"""The student's objective (equations 18 to 21). Tokens are packed, so a mean over them counts no padding."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from vidgloss.artifacts.tokens import END
+from vidgloss.nn.packing import Packed
+
+WEIGHT = 1 / 3  # alpha, beta and gamma
+
+
+def word_accuracy(logits: Tensor, labels: Packed) -> Tensor:
+    """Sim, for each caption: the share of its words that teacher forcing predicts. The end token is no word."""
+    is_word = labels.values != END
+    right = (logits.argmax(dim=1) == labels.values) & is_word
+    return labels.packing.pad(right).sum(dim=1).double() / labels.packing.pad(is_word).sum(dim=1).clamp_min(1)
+
+
+def detection_labels(to_truth: Tensor, to_teacher: Tensor, similarity: float) -> Tensor:
+    """Equation 21: 1 where the prefix's caption is close enough to the truth, or to the teacher's."""
+    return (torch.maximum(to_truth, to_teacher) >= similarity).float()
+
+
+def student_loss(
+    logits: Tensor,
+    labels: Tensor,
+    teacher_logits: Tensor | None,
+    detection_logits: Tensor,
+    detections: Tensor,
+    label_smoothing: float,
+) -> Tensor:
+    """Without `teacher_logits` the teacher's loss has weight 0, and the other two keep theirs."""
+    log_probabilities = logits.log_softmax(dim=1, dtype=torch.float32)
+    # Both caption losses are cross entropies, so one pass over the vocabulary serves them.
+    loss = (1 - label_smoothing) * F.nll_loss(log_probabilities, labels) - label_smoothing * log_probabilities.mean()
+    if teacher_logits is not None:
+        loss = loss - (teacher_logits.softmax(dim=1, dtype=torch.float32) * log_probabilities).sum() / len(labels)
+    return WEIGHT * (loss + F.binary_cross_entropy_with_logits(detection_logits, detections))

@@ -1,0 +1,108 @@
+"""ActivityNet Captions: its annotations, the features of its two streams, and the words of its captions."""
+
+from vidgloss.experiments.captioning import ANNOTATION_FILES, CaptionRun, caption_recipe
+from vidgloss.experiments.folders import fingerprint
+
+CAPTIONING = study.captioning
+ANNOTATIONS = [published("activitynet/captions.zip", name) for name in ANNOTATION_FILES.values()]
+EVENTS = f"{STUDY}/corpora/activitynet"
+STORES = {name: [f"{STUDY}/features/activitynet-{name}"] * (name in CAPTIONING.streams) for name in ("video", "audio")}
+BMT_FOLDERS = {"video": "i3d_25fps_stack64step64_2stream_npy", "audio": "vggish_npy"}
+IMPORTED = [name for name, stream in CAPTIONING.streams.items() if stream.source != "videos"]
+USES_GLOVE = CAPTIONING.embeddings == "glove"
+
+with plain_errors():
+    # Of a student, so that a mistake anywhere in the recipe is reported before the DAG is built.
+    CAPTION_WIDTH = caption_recipe(CAPTIONING, BUNDLE / "models", CaptionRun("av", 1)).architecture.caption_width
+
+
+def features_path(wildcards):
+    folder = BMT_FOLDERS[wildcards.stream]
+    return str(CAPTIONING.streams[wildcards.stream].path or published(f"activitynet/{folder}.zip", folder))
+
+
+def published_zip(wildcards):
+    """A zip file may have to be fetched. A folder, or a user's own file, is watched through `features_state`."""
+    path = features_path(wildcards)
+    return [] if CAPTIONING.streams[wildcards.stream].path or Path(path).is_dir() else path
+
+
+def features_state(wildcards):
+    return "an input" if published_zip(wildcards) else fingerprint(Path(features_path(wildcards)), (".npy",))
+
+
+if study.generated:
+
+    rule generate_events:
+        output:
+            ANNOTATIONS,
+            videos=directory(f"{INPUTS}/activitynet/videos"),
+        params:
+            seed=study.seed,
+        log:
+            f"{LOGS}/generate_events.log",
+        shell:
+            stage("generate_events", "params.seed", "output.videos")
+
+
+rule list_activitynet_videos:
+    input:
+        annotations=ANNOTATIONS,
+    output:
+        wanted=f"{STUDY}/clips/activitynet-{{stream,video|audio}}/wanted.json",
+    log:
+        f"{LOGS}/list_activitynet_videos/{{stream}}.log",
+    shell:
+        stage("list_activitynet_videos", "input.annotations", "output.wanted")
+
+
+rule import_activitynet_features:
+    input:
+        wanted=f"{STUDY}/clips/activitynet-{{stream}}/wanted.json",
+        archive=published_zip,
+    output:
+        features=directory(f"{STUDY}/features/activitynet-{{stream}}"),
+    params:
+        path=features_path,
+        files=features_state,
+        encoder=lambda wildcards: CAPTIONING.streams[wildcards.stream].encoder,
+        seconds_per_row=lambda wildcards: CAPTIONING.streams[wildcards.stream].seconds_per_row or [],
+    log:
+        f"{LOGS}/import_activitynet_features/{{stream}}.log",
+    wildcard_constraints:
+        stream="|".join(IMPORTED) or "(?!)",
+    shell:
+        stage(
+            "import_activitynet_features",
+            "input.wanted",
+            "params.path",
+            "params.encoder",
+            "params.seconds_per_row",
+            "output.features",
+        )
+
+
+rule prepare_activitynet:
+    input:
+        **STORES,
+        annotations=ANNOTATIONS,
+    output:
+        corpus=directory(EVENTS),
+    log:
+        f"{LOGS}/prepare_activitynet.log",
+    shell:
+        stage("prepare_activitynet", "input.annotations", "input.video", "input.audio", "output.corpus")
+
+
+rule caption_vocabulary:
+    input:
+        corpus=EVENTS,
+        glove=published("glove/glove.840B.300d.zip", "glove.840B.300d.txt") if USES_GLOVE else [],
+    output:
+        vocabulary=directory(f"{STUDY}/tokenizer/captions"),
+    params:
+        width=CAPTION_WIDTH if USES_GLOVE else [],
+    log:
+        f"{LOGS}/caption_vocabulary.log",
+    shell:
+        stage("caption_vocabulary", "input.corpus", "input.glove", "params.width", "output.vocabulary")
