@@ -28,7 +28,7 @@ def table_inputs(wildcards):
     plan = PLANS[wildcards.table]
     if obstacle := OBSTACLES[wildcards.table] or (plan is RANKING and not plan.sheets and NO_RATINGS):
         sys.exit(f"Error: {cannot_build(wildcards.table, obstacle)}")
-    return [*(f"{STUDY}/{path}" for path in plan.inputs()), *plan.sheets]
+    return [f"{STUDY}/{path}" for path in plan.inputs()]
 
 
 def ranked_predictions(wildcards):
@@ -61,7 +61,7 @@ rule translation_table:
     params:
         plan=lambda wildcards: as_json(PLANS[wildcards.table].model_dump(exclude_defaults=True)),
         generated=str(study.generated),
-        # A sheet that replaces another often keeps an older date, which alone would rerun nothing.
+        # Not inputs: a sheet that replaces another may bring an older date, and its name may hold braces.
         sheet_dates=lambda wildcards: [Path(sheet).stat().st_mtime_ns for sheet in PLANS[wildcards.table].sheets],
     log:
         f"{LOGS}/tables/{{table}}.log",

@@ -37,7 +37,8 @@ class Column(Part):
 
     def papers(self) -> "Column":
         """The column for the paper's figures of the same quantity."""
-        return Column(key=f"paper_{self.key}", heading=f"Paper's {self.heading}", format=self.format)
+        heading = self.heading.lower() if self.heading[1:].islower() else self.heading
+        return Column(key=f"paper_{self.key}", heading=f"Paper's {heading}", format=self.format)
 
     @property
     def is_papers(self) -> bool:

@@ -51,7 +51,7 @@ def compare_clips(study: Study, runs: Iterable[Run], headings: Sequence[str] = (
         ],
         notes=[
             "A model that uses the video loses with another clip. "
-            "A loss with no clip shows less, because the model was never trained without one."
+            "A loss with no clip proves less, because the model was never trained without one."
         ],
         repeats=study.seeds,
         scoring=Scoring.of(study),

@@ -12,7 +12,7 @@ from vidgloss.settings.tables import StatisticsSettings
 
 MODELS = {"lstm": "LSTM baseline", "text": "Text only", "transformer": "Transformer", "conformer": "Conformer"}
 CORPORA = {"mad": "MAD", "opensubtitles": "OpenSubtitles", "vatex": "VATEX", "msrvtt": "MSR-VTT"}
-CLIPS = {"test": "Right", "test-other-clip": "Another", "test-no-clip": "None"}  # by decoding condition
+CLIPS = {"test": "Right clip", "test-other-clip": "Another clip", "test-no-clip": "No clip"}  # by decoding condition
 RANKING_KEY = "ranking/key.json"
 
 Figures = dict[str, int | float]
@@ -134,8 +134,8 @@ def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> lis
     stages = {**CORPORA, "mad-text": "MAD text", "mad": "MAD text" if run.model == "text" else "MAD with video"}
     labels = {
         "Model": MODELS.get(run.model, run.model),
-        "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "None",
-        "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1]) or "None",
+        "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "No mask",
+        "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1]) or "No pretraining",
         "Clip": CLIPS[condition],
     }
     return [labels[heading] for heading in headings]

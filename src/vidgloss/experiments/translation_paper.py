@@ -4,7 +4,7 @@ from typing import Any
 
 from vidgloss.experiments.plans import Figures
 
-CITATION = 'Shurtz, Sorenson and Richardson, "The Effects of Pretraining in Video-Guided Machine Translation"'
+CITATION = "Shurtz, Sorenson and Richardson, “The Effects of Pretraining in Video-Guided Machine Translation”"
 PAIR, RANKING_PAIR = "en-zh", "zh-en"
 
 # Table 1. MAD is counted after its filter, and VATEX before unavailable clips are dropped.

@@ -64,7 +64,7 @@ def _test_note(board: Scoreboard) -> str:
     shared = " and ".join(", ".join(board.plan.headings[:-1]).lower().rsplit(", ", 1))
     tests = {
         "paired": f"that row in both a paired t-test of {metric} and a paired bootstrap",
-        "tukey": f"every other row of its group in Tukey's HSD test of {metric} (the largest p is shown)",
+        "tukey": f"every other row of its group (the largest p is shown) in Tukey's HSD test of {metric}",
     }
     return (
         f"Δ is the difference from the first row{f' with the same {shared}' if shared else ''}. "

@@ -77,15 +77,14 @@ def as_latex(table: Table) -> str:
     header, *body = (" & ".join(map(_latex, line)) + r" \\" for line in lines)
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,adjustbox}",
+            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{_latex(full_title(table))}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join('r' if column.format else 'l' for column in columns)}}}",
             *[r"\toprule", header, r"\midrule", *body, r"\bottomrule"],
-            r"\end{tabular}",
-            r"\end{adjustbox}",
+            r"\end{tabular}}",
             r"\par\smallskip\raggedright\footnotesize",
             *(_latex(note) + r"\par" for note in full_notes(table)),
             "\\end{table*}\n",

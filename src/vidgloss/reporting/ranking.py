@@ -34,7 +34,7 @@ def ranking(study: Path, plan: Plan) -> Body:
     raters = len({item.rater for item, _ in ratings}), len({item.rater for item in key.values()})
     account = f"{len(ratings):,} of {len(key):,} rows, by {raters[0]} of {raters[1]} raters"
     if partly := len(ranks) - len(ratings):
-        account += f"; {partly:,} more are only partly ranked, and are left out"
+        account += f"; partly ranked rows, which are left out: {partly:,}"
     logger.info("Ratings: %s.", account)
     rank = Column(key="rank", heading="Mean rank", format=".3f")
     columns = [

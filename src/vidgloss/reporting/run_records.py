@@ -65,9 +65,9 @@ def hyperparameters(study: Path, plan: Plan) -> Body:
         card = read_model_card(study / model_path(run))
         values[run.model] = {**settings_of(card), "parameters": card.parameters}
         columns.append(Column(key=run.model, heading=entry.labels[0], format=",.12g"))
-    columns.append(Column(key="value", heading="Transformers", format=",.12g").papers())
+    columns.append(Column(key="value", heading="value", format=",.12g").papers())
     names = dict.fromkeys(name for settings in values.values() for name in settings)
-    order = [name for name in HYPERPARAMETERS if name in names] + sorted(names.keys() - HYPERPARAMETERS.keys())
+    order = [name for name in {**HYPERPARAMETERS, **names} if name in names]
     rows: list[Row] = [
         {
             "hyperparameter": HEADINGS.get(name, name.replace("_", " ").capitalize()),

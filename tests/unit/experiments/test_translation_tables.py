@@ -82,7 +82,7 @@ def test_a_ragged_grid_keeps_every_table():
 def test_every_ranked_segment_compares_the_same_pretrainings():
     plan = plan_of("human-ranking", translation={"skip": ["*/conformer/end30/opensubtitles+vatex"]})
     assert {tuple(entry.labels[1] for entry in group) for group in plan.groups} == {
-        ("None", "MAD with video", "MAD text")
+        ("No pretraining", "MAD with video", "MAD text")
     }
 
 

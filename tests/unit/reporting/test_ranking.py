@@ -125,7 +125,7 @@ def test_a_partial_sheet_counts_only_its_complete_rows_and_says_so():
     unmasked[0][3], unmasked[1][3::2] = None, [None] * 4
     hand_in("a.csv", [rows[HEADER], *unmasked])
     built = table()
-    assert built.stamps["Ratings"] == "18 of 80 rows, by 1 of 2 raters; 1 more are only partly ranked, and are left out"
+    assert built.stamps["Ratings"] == "18 of 80 rows, by 1 of 2 raters; partly ranked rows, which are left out: 1"
     assert [(row["segments"], "rank" in row) for row in built.rows] == [(18, True)] * 4 + [(0, False)] * 4
 
 
