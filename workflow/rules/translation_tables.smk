@@ -1,5 +1,6 @@
 """Scores, rating sheets, and the translation study's tables. A table's plan names its inputs, and so the runs."""
 
+from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.plans import RANKING_KEY, predictions_path, ratings_folder
 from vidgloss.experiments.tables import cannot_build
 from vidgloss.experiments.translation import TABLES
@@ -10,11 +11,13 @@ include: "tables.smk"
 
 
 PLANS = {name: definition.plan(study) for name, definition in TABLES.items()}
-OBSTACLES = {name: None if PLANS[name].groups else definition.needs for name, definition in TABLES.items()}
+UNSKIPPED = ", with runs that translation.skip leaves in" if study.translation.skip else ""
+OBSTACLES = {name: None if PLANS[name].groups else table.needs + UNSKIPPED for name, table in TABLES.items()}
 RANKING = PLANS["human-ranking"]
 NO_RATINGS = f"filled-in sheets in {ratings_folder(study.study)}/. The target `rating_sheets` makes the blank ones"
 
 with plain_errors():
+    check_skip_patterns(study)
     wanted = select_tables(study, OBSTACLES)
 if "human-ranking" in wanted and not RANKING.sheets and study.tables is None:
     wanted.remove("human-ranking")

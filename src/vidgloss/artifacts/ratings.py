@@ -1,7 +1,7 @@
 """The key to a set of blinded rating sheets, and the reading of the sheets that come back."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from zipfile import BadZipFile
@@ -42,31 +42,33 @@ def read_ranks(sheets: Sequence[Path], key: Mapping[str, Item]) -> dict[str, lis
     for sheet in sheets:
         for line, cells in _rows(sheet, ["Item", *columns]):
             code, place = cells["Item"].lower(), f"{sheet}, row {line}"
-            if not code and any(cells.values()):
+            if not any(cells[column] for column in columns):
+                continue
+            if not code:
                 raise UserError(f"{place} has ranks but no item. Restore its Item cell from the original sheet.")
-            if code and code not in key:
+            if code not in key:
                 raise UserError(
                     f"{place}: item '{cells['Item']}' is not in this study's current sheets. The sheet belongs to "
                     "another study, or the translations or ranking settings have changed since it was made, or the "
                     "cell was edited. Restore the cell, or move the sheet out of the folder."
                 )
             given = [_rank(cells[column], len(columns), f"{place}, {column}") for column in columns]
-            if any(given) and ranks.setdefault(code, given) != given:
+            if ranks.setdefault(code, given) != given:
                 raise UserError(
                     f"{place} and {places[code]} rank the same item differently. Each rater has a sheet of their own: "
                     "keep only the last version of each."
                 )
-            if any(given):
-                places[code] = place
+            places[code] = place
     return ranks
 
 
 def _rank(text: str, worst: int, place: str) -> int | None:
     if not text:
         return None
-    if not (match := re.fullmatch(r"(\d)([.,]0*)?", text)) or not 1 <= int(match[1]) <= worst:
-        raise UserError(f"{place}: '{text}' is not a rank. Write a whole number from 1 to {worst}, or nothing.")
-    return int(match[1])
+    with suppress(ValueError):
+        if (rank := float(text.replace(",", "."))) in range(1, worst + 1):
+            return int(rank)
+    raise UserError(f"{place}: '{text}' is not a rank. Write a whole number from 1 to {worst}, or nothing.")
 
 
 def _rows(sheet: Path, columns: list[str]) -> Iterator[tuple[int, Mapping[str, str]]]:

@@ -1,19 +1,17 @@
 """The translation study's tables. Each is a function from a study to a plan, and only what a plan names is trained."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
 from vidgloss.experiments import translation_paper as paper
 from vidgloss.experiments.comparisons import compare_clips, compare_runs
+from vidgloss.experiments.grid import PRETRAININGS, SCRATCH, first_of_each_model, grid, pretraining_of, runs_of
 from vidgloss.experiments.plans import CORPORA, Entry, Plan, Scoring, labels_of, returned_sheets
-from vidgloss.runs import TEXT_ONLY, Run
+from vidgloss.runs import Run
 from vidgloss.settings.study import Study
 
-SCRATCH = ""  # no pretraining
-PRETRAININGS = (SCRATCH, "mad", "mad-text", "opensubtitles")
 VIDEO = "video (vatex.video.source), and a video model in translation.models"
 UNMASKED = "a model in translation.models, and the mask none in translation.masks"
 
@@ -31,33 +29,6 @@ TABLES: dict[str, Definition] = {}
 
 def table(name: str, needs: str = "a corpus") -> Callable[[Planner], Planner]:
     return lambda plan: TABLES.setdefault(name, Definition(plan, needs)).plan
-
-
-def runs_of(study: Study, model: str, mask: str, pretrainings: Iterable[str], pair: str | None = None) -> list[Run]:
-    """One model's runs under one mask, less those that the study cannot train or skips."""
-    if model != "text" and study.vatex.video.source == "none":
-        return []
-    runs = [
-        Run(pair or study.translation.pair, model, mask, (stage, "vatex") if stage else ("vatex",)).canonical()
-        for stage in pretrainings
-        if not stage or stage.removesuffix(TEXT_ONLY) in study.training_corpora
-        if model != "lstm" or (mask, stage) == ("none", SCRATCH)  # the paper neither masks nor pretrains its baseline
-    ]
-    skip = study.translation.skip
-    return [run for run in dict.fromkeys(runs) if not any(fnmatchcase(str(run), pattern) for pattern in skip)]
-
-
-def grid(study: Study, pretrainings: Iterable[str], masks: Iterable[str] | None = None) -> list[list[Run]]:
-    """The study's runs, grouped by model and mask. `masks` narrows the study's own."""
-    models, own = dict.fromkeys(study.translation.models), dict.fromkeys(study.translation.masks)
-    groups = [
-        runs_of(study, model, mask, pretrainings) for model in models for mask in own if masks is None or mask in masks
-    ]
-    return [group for group in groups if group]
-
-
-def pretraining_of(run: Run) -> str:
-    return "+".join(run.stages[:-1])
 
 
 def published_scores(run: Run, first: Run, marked: str | None = None, gains: bool = False) -> dict[str, Any]:
@@ -171,15 +142,6 @@ def video_ablation(study: Study) -> Plan:
         source="Table 7",
         paper=lambda run, first: paper.ABLATION[run.model] if run.pair == paper.PAIR else {},
     ).model_copy(update={"kind": "ablation"})
-
-
-def first_of_each_model(groups: Iterable[list[Run]]) -> list[list[Run]]:
-    """Each model's unmasked group or, if it has none, its first."""
-    chosen: dict[str, list[Run]] = {}
-    for group in groups:
-        if group[0].model not in chosen or group[0].mask == "none":
-            chosen[group[0].model] = group
-    return list(chosen.values())
 
 
 @table("hyperparameters", needs="a model in translation.models")

@@ -65,7 +65,7 @@ def _ranked_under_one_mask(plan: Plan, groups: list[list[Entry]], ratings: list[
     counts = {"segments": len(by_segment), "ratings": sum(map(len, by_segment.values()))}
     rows = [{**planned_cells(plan, entry), **counts} for entry in groups[0]]
     if by_segment:
-        means = [np.mean(ranks, axis=0) for ranks in by_segment.values()]
+        means = [np.array(ranks).mean(axis=0) for ranks in by_segment.values()]
         bootstrap = Bootstrap([clip for clip, _ in by_segment], plan.scoring.statistics, plan.scoring.seed)
         pairs = tukey_hsd(bootstrap.group_totals(means))
         for place, (row, draws) in enumerate(zip(rows, bootstrap.means(means).T, strict=True)):

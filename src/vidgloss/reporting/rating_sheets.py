@@ -83,8 +83,8 @@ def _workbook(instructions: list[str], rows: Mapping[str, list[str]], letters: s
     workbook = Workbook()
     sheet = workbook.active
     sheet.title = "Ranking"
-    for line in instructions:
-        sheet.append([line])
+    for instruction in instructions:
+        sheet.append([instruction])
     sheet.append(["Item", "Reference", *(f"{kind} {letter}" for letter in letters for kind in ("Translation", "Rank"))])
     header = len(instructions) + 1
     for line, (code, (reference, *translations)) in enumerate(rows.items(), header + 1):

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from sacrebleu import BLEU
 from scipy import stats
 
+from vidgloss.artifacts.files import read_lines
 from vidgloss.evaluation.statistics import Bootstrap, paired_t_test, spread, tukey_hsd
+from vidgloss.evaluation.translation import bleu_of_counts, score_translations
 from vidgloss.settings.tables import StatisticsSettings
 
 CLIPS = np.repeat(np.arange(80), 5).astype(str)
@@ -51,6 +54,16 @@ def test_the_interval_agrees_with_scipys_bootstrap_of_unequal_groups():
     bootstrap = bootstrap_of(groups.astype(str), 10_000)
     assert bootstrap.means(values)[0] == pytest.approx(values.mean())
     assert bootstrap.interval(bootstrap.means(values)) == pytest.approx(theirs, abs=0.02)
+
+
+def test_the_interval_of_bleu_agrees_with_sacrebleus_on_wmt22(real_data):
+    files = [real_data / "wmt22" / f"generaltest2022.en-zh.{name}.zh" for name in ("hyp.Online-W", "ref.A")]
+    hypotheses, references = (list(read_lines(file))[:500] for file in files)
+    theirs = BLEU(tokenize="zh").corpus_score(hypotheses, [references], n_bootstrap=2000)
+    bootstrap = bootstrap_of(np.arange(500).astype(str), 2000)
+    counts = score_translations(hypotheses, references, "zh")["bleu"].counts
+    low, high = bootstrap.interval(bleu_of_counts(bootstrap.totals(counts)))
+    assert ((low + high) / 2, (high - low) / 2) == pytest.approx((theirs._mean, theirs._ci), abs=0.15)
 
 
 def test_a_true_null_is_rejected_at_the_nominal_rate_which_a_test_of_sentences_far_exceeds():

@@ -2,6 +2,7 @@ import pytest
 from made_up_study import plan_of, study_with
 
 from vidgloss.errors import UserError
+from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.tables import select_tables
 from vidgloss.experiments.translation import TABLES
 
@@ -71,12 +72,22 @@ def test_without_video_opensubtitles_is_compared_with_no_pretraining():
 
 
 def test_a_ragged_grid_keeps_every_table():
-    translation = {"masks": ["none", "end30"], "skip": ["*/text/end30/*", "*/transformer/end30/*"]}
+    translation = {"masks": ["none", "end30"], "skip": ["*/text/end30/*vatex", "*/transformer/end30/*"]}
     assert buildable(translation=translation) == TABLES.keys()
     assert len(trainings(TABLES.keys() - {"human-ranking"}, translation=translation)) == 21
     assert [group[0] for group in names(plan_of("masking", translation=translation))] == [
         f"{name}/vatex" for name in ("text/none", "transformer/none", "conformer/none", "conformer/end30")
     ]
+
+
+def test_skipping_a_pretraining_skips_all_that_would_start_from_it():
+    assert trainings(TABLES, translation={"skip": ["*/opensubtitles"]}) == trainings(TABLES, opensubtitles=OFF)
+
+
+def test_a_pattern_that_could_match_no_run_is_refused():
+    check_skip_patterns(study_with(translation={"skip": ["*/random60/*", "zh-en/*", "*/mad"]}))
+    with pytest.raises(UserError, match="'conformer/end30' matches no run"):
+        check_skip_patterns(study_with(translation={"skip": ["conformer/end30"]}))
 
 
 def test_every_ranked_segment_compares_the_same_pretrainings():

@@ -112,7 +112,7 @@ def test_a_sheet_gives_the_same_table_however_it_was_saved(name, rank, options):
     clean = table()
     for row in rows[HEADER + 1 :]:
         row[3::2] = map(rank.format, row[3::2])
-    hand_in(name, [*rows[: HEADER + 1], [], *rows[:HEADER:-1], []], **options)
+    hand_in(name, [*rows[: HEADER + 1], [], *rows[:HEADER:-1], ["A remark"]], **options)
     (RETURNED / "~$a.xlsx").write_text("a lock file")
     assert table() == clean  # a copy is not a second rater
     (RETURNED / "a.xlsx").unlink()

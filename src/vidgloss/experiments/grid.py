@@ -1,0 +1,69 @@
+"""The translation runs that a study's settings allow: models by masks by pretrainings."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import product
+
+from vidgloss.errors import UserError
+from vidgloss.experiments.plans import MODELS
+from vidgloss.runs import TEXT_ONLY, Run
+from vidgloss.settings.study import Study
+
+SCRATCH = ""  # no pretraining
+PRETRAININGS = (SCRATCH, "mad", "mad-text", "opensubtitles")
+ALL_MASKS = ["none", *(f"{place}{percent}" for place in ("end", "random") for percent in range(1, 101))]
+
+
+def vatex_run(pair: str, model: str, mask: str, pretraining: str) -> Run:
+    return Run(pair, model, mask, (pretraining, "vatex") if pretraining else ("vatex",)).canonical()
+
+
+def pretraining_of(run: Run) -> str:
+    return "+".join(run.stages[:-1])
+
+
+def is_skipped(run: Run, patterns: Iterable[str]) -> bool:
+    """Whether a pattern matches the run, or one that it would have to start from."""
+    return any(fnmatchcase(str(stage), pattern) for pattern in patterns for stage in run.lineage)
+
+
+def check_skip_patterns(study: Study) -> None:
+    """A pattern that no run could ever match is a slip, which would cost the trainings that it was to save."""
+    for pattern in study.translation.skip:
+        choices = product(ALL_MASKS, (study.translation.pair, study.ranking.pair), MODELS, PRETRAININGS)
+        if not any(is_skipped(vatex_run(pair, model, mask, stage), [pattern]) for mask, pair, model, stage in choices):
+            raise UserError(
+                f"translation.skip: '{pattern}' matches no run. A pattern must match a whole name, such as "
+                f"{study.translation.pair}/conformer/end30/mad+vatex, as '*/conformer/end30/*' does."
+            )
+
+
+def runs_of(study: Study, model: str, mask: str, pretrainings: Iterable[str], pair: str | None = None) -> list[Run]:
+    """One model's runs under one mask, less those that the study cannot train or skips."""
+    if model != "text" and study.vatex.video.source == "none":
+        return []
+    runs = [
+        vatex_run(pair or study.translation.pair, model, mask, stage)
+        for stage in pretrainings
+        if not stage or stage.removesuffix(TEXT_ONLY) in study.training_corpora
+        if model != "lstm" or (mask, stage) == ("none", SCRATCH)  # the paper neither masks nor pretrains its baseline
+    ]
+    return [run for run in dict.fromkeys(runs) if not is_skipped(run, study.translation.skip)]
+
+
+def grid(study: Study, pretrainings: Iterable[str], masks: Iterable[str] | None = None) -> list[list[Run]]:
+    """The study's runs, grouped by model and mask. `masks` narrows the study's own."""
+    models, own = dict.fromkeys(study.translation.models), dict.fromkeys(study.translation.masks)
+    groups = [
+        runs_of(study, model, mask, pretrainings) for model in models for mask in own if masks is None or mask in masks
+    ]
+    return [group for group in groups if group]
+
+
+def first_of_each_model(groups: Iterable[list[Run]]) -> list[list[Run]]:
+    """Each model's unmasked group or, if it has none, its first."""
+    chosen: dict[str, list[Run]] = {}
+    for group in groups:
+        if group[0].model not in chosen or group[0].mask == "none":
+            chosen[group[0].model] = group
+    return list(chosen.values())
