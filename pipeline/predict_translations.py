@@ -13,7 +13,8 @@ from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.tokens import read_details, read_split
 from vidgloss.cli.stage import run_stage
 from vidgloss.inference.sources import Clips, Sources
-from vidgloss.inference.translation import Translator, search_tokens
+from vidgloss.inference.translation import search_tokens
+from vidgloss.inference.translator import Translator
 from vidgloss.nn.devices import describe_device
 
 

@@ -3,10 +3,13 @@
 import numpy as np
 import torch
 
+from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.artifacts.model import ModelCard, TrainingRecord, write_model
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.nn.translators import build_network
 from vidgloss.settings.recipes import TranslationRecipe
+from vidgloss.text.tokenizers import WordTokenizer
 
 CPU = torch.device("cpu")
 MODELS = ["text", "transformer", "conformer", "lstm"]
@@ -28,10 +31,10 @@ def tiny_recipe(model, beam=3, max_tokens=12, training=None, **architecture):
     )
 
 
-def lively_network(recipe, seed=0):
+def lively_network(recipe, seed=0, video_width=VIDEO_WIDTH):
     """Random weights, large enough that outputs depend on inputs and end at unequal lengths."""
     torch.manual_seed(seed)
-    network = build_network(recipe.architecture, VOCABULARY, VIDEO_WIDTH)
+    network = build_network(recipe.architecture, VOCABULARY, video_width)
     for name, parameter in network.named_parameters():
         if parameter.ndim > 1:
             torch.nn.init.normal_(
@@ -53,3 +56,24 @@ def random_sources(recipe, count, seed=0, clips=4):
     lengths = random.integers(1, 12, clips)
     rows = random.normal(size=(lengths.sum(), VIDEO_WIDTH)).astype(np.float16)
     return Sources(text, Clips(rows, lengths.cumsum() - lengths, lengths, random.integers(0, clips, count), True))
+
+
+def save_translator(folder, model, spec=None):
+    """A model's folder, with random weights and the words a to i."""
+    spec, recipe = spec or FeatureSpec("toy", "none", VIDEO_WIDTH, 0.2, unit_length=True), tiny_recipe(model)
+    record = TrainingRecord(seconds=0, epochs=0, best_epoch=0, steps=0, device="none", history=[])
+    card = ModelCard(
+        task="translation",
+        name=f"en-zh/{model}/none/vatex",
+        recipe=recipe.model_dump(),
+        features={"video": spec} if recipe.uses_video else {},
+        parent=None,
+        seed=0,
+        parameters=0,
+        training=record,
+        details={"languages": ["en", "zh"]},
+    )
+    folder.mkdir(parents=True)
+    write_model(folder, card, lively_network(recipe, video_width=spec.width).state_dict())
+    WordTokenizer.train(["a b c d e f g h i"]).save(folder)
+    return folder

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import sys
 import uuid
 import zipfile
 import zlib
@@ -14,6 +15,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from vidgloss.errors import UserError
+
+STANDARD_INPUT = Path("-")
 
 
 def _temporary_name(path: Path) -> Path:
@@ -58,7 +61,7 @@ def open_binary(path: Path, *members: str) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as stack:
             if not members or path.suffix.lower() != ".zip":
-                yield stack.enter_context(path.open("rb"))
+                yield sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
                 return
             archive = stack.enter_context(zipfile.ZipFile(path))
             held = {PurePosixPath(name).name: name for name in archive.namelist()}

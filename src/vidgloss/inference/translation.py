@@ -1,7 +1,5 @@
-"""Translating with a network, and with a stored model."""
+"""Translating many sentences with a network: batches for the search, cut so that little work is wasted."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,16 +7,14 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from vidgloss.artifacts.model import read_model_card, read_weights
-from vidgloss.artifacts.tokens import END, START, Sentences
+from vidgloss.artifacts.tokens import END, START
 from vidgloss.errors import UserError
-from vidgloss.inference.sources import Clips, Sources
-from vidgloss.nn.devices import default_device, mixed_precision
+from vidgloss.inference.sources import Sources
+from vidgloss.nn.devices import mixed_precision
 from vidgloss.nn.packing import to_device
-from vidgloss.nn.translators import Network, build_network
+from vidgloss.nn.translators import Network
 from vidgloss.search.beam import beam_search
 from vidgloss.settings.recipes import TranslationRecipe
-from vidgloss.text.tokenizers import load_tokenizer
 from vidgloss.training.batching import cut
 
 BEAMS_PER_BATCH = {"cpu": 480, "cuda": 5120}
@@ -69,28 +65,3 @@ def _batches_by_length(
         for batch in cut(order, size, clip_of)
         for piece in cut(batch, max(1, len(batch) // max(1, int(lengths[batch].max()) // TYPICAL_TOKENS)), clip_of)
     ]
-
-
-class Translator:
-    """A stored translation model, ready to use."""
-
-    def __init__(self, folder: Path, device: torch.device | None = None) -> None:
-        self.card = read_model_card(folder, "translation")
-        self.recipe = TranslationRecipe.parse(self.card.recipe, str(folder / "model.json"))
-        self.tokenizer = load_tokenizer(folder)
-        self.features = self.card.features.get("video")  # None for a text-only model
-        self.device = device or default_device()
-        width = self.features.width if self.features else None
-        self.network = build_network(self.recipe.architecture, len(self.tokenizer), width)
-        try:
-            self.network.load_state_dict(read_weights(folder))
-        except RuntimeError:
-            raise UserError(f"The files in {folder} do not belong to one model. Copy the whole folder.") from None
-        self.network.to(self.device).eval()
-
-    def translate(self, sentences: Sequence[str], clips: Clips | None = None) -> list[str]:
-        """One translation for each sentence. A blank one stays blank."""
-        sources = Sources(Sentences.of(self.tokenizer.encode(sentences)), clips)
-        worded = np.flatnonzero([bool(sentence.strip()) for sentence in sentences])
-        found = dict(zip(worded, search_tokens(self.network, self.recipe, sources, worded), strict=True))
-        return [self.tokenizer.decode(found.get(number, [])) for number in range(len(sentences))]

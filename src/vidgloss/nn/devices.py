@@ -1,10 +1,26 @@
 """Where models run, and in what precision."""
 
+import ctypes
+import platform
+
 import torch
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's options
 
 
 def default_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    _reuse_freed_memory()
+    return torch.device("cpu")
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and the page faults then cost a tenth of a CPU's time."""
+    if platform.libc_ver()[0] == "glibc":
+        set_option = ctypes.CDLL(None).mallopt
+        set_option(M_MMAP_MAX, 0)
+        set_option(M_TRIM_THRESHOLD, 2**30)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

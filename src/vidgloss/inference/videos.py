@@ -1,0 +1,69 @@
+"""A user's video, as the rows that a stored model was trained on."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vidgloss.artifacts.features import ROUNDING, FeatureSpec
+from vidgloss.errors import UserError
+from vidgloss.inference.sources import Clips
+from vidgloss.media.decoding import MediaError, Source
+from vidgloss.media.encoders import Encoder, load_encoder
+from vidgloss.media.extraction import extract
+from vidgloss.settings.video import ENCODERS
+
+Video = Path | str | NDArray[np.floating]  # a video file, a .npy file of its features, or those features
+MAX_OVERRUN_SECONDS = 5
+
+
+def encoder_of(spec: FeatureSpec) -> Encoder:
+    """The encoder that gives the features which a model records."""
+    encoder = load_encoder(spec.encoder) if spec.encoder in ENCODERS else None
+    if encoder is None or (encoder.spec.width, encoder.spec.seconds_per_row) != (spec.width, spec.seconds_per_row):
+        raise UserError(
+            f"This model was trained on imported {spec.encoder} features ({spec.width} wide, {spec.seconds_per_row:g} s "
+            "a row), which vidgloss cannot extract from a video. Give it such features, or train on extracted ones."
+        )
+    return encoder
+
+
+def rows_of(video: Video, spec: FeatureSpec) -> NDArray[np.floating]:
+    if isinstance(video, np.ndarray):
+        return _checked(video, spec, "the array")
+    path = Path(video)
+    if path.suffix.lower() == ".npy":
+        try:
+            return _checked(np.load(path, allow_pickle=False), spec, str(path))
+        except (ValueError, EOFError):
+            raise UserError(f"{path} is not a complete NumPy array of numbers. Save it with numpy.save.") from None
+    ((_, rows),) = extract([Source(path.stem, path)], encoder_of(spec))
+    if isinstance(rows, MediaError):
+        raise UserError(f"{path} gives no {spec.encoder} features: {rows}. Repair or replace it.")
+    return rows
+
+
+def _checked(rows: NDArray, spec: FeatureSpec, origin: str) -> NDArray[np.floating]:
+    if rows.ndim != 2 or rows.shape[1] != spec.width or not len(rows):
+        raise UserError(
+            f"The features in {origin} have shape {rows.shape}, but this model reads {spec.encoder}, of width "
+            f"{spec.width}. Give the video itself, or the output of `vidgloss features --encoder {spec.encoder}`."
+        )
+    if not np.isfinite(rows := rows.astype(np.float32, copy=False)).all():
+        raise UserError(f"The features in {origin} hold NaN or infinite values. Extract them again.")
+    return rows
+
+
+def clips_within(rows: NDArray[np.floating], spec: FeatureSpec, spans: ArrayLike) -> Clips:
+    """For each (start, end) in seconds, the frames whose times lie in it or, if there are none, the nearest."""
+    start, end = np.asarray(spans, np.float64).reshape(-1, 2).T
+    duration = len(rows) * spec.seconds_per_row
+    if (latest := np.where(np.isinf(end), start, end).max(initial=0)) > duration + MAX_OVERRUN_SECONDS:
+        raise UserError(
+            f"The text runs to {latest:.1f} s, but the video lasts {duration:.1f} s. "
+            "Give the video that it belongs to, or correct its times."
+        )
+    times = np.clip(np.stack([start, end]) / spec.seconds_per_row, 0, len(rows))  # in rows
+    first, stop = np.ceil(times - ROUNDING).astype(np.int64)
+    nearest = np.minimum(np.rint(times.mean(axis=0)).astype(np.int64), len(rows) - 1)
+    return Clips.of_spans(rows, np.where(stop > first, first, nearest), np.maximum(stop - first, 1), spec.unit_length)

@@ -1,0 +1,50 @@
+import pytest
+import yaml
+
+from vidgloss.cli.run import BUNDLE, PRESETS
+from vidgloss.errors import UserError
+from vidgloss.experiments.recipes import translation_recipe
+from vidgloss.runs import Run
+from vidgloss.settings.base import merged
+from vidgloss.settings.study import Study
+
+
+def study_with(*layers):
+    return Study.parse(merged(preset("paper"), *layers), "the settings")
+
+
+def preset(name):
+    return yaml.safe_load((BUNDLE / f"workflow/config/{name}.yaml").read_text())
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_preset_is_valid(name):
+    assert study_with(preset(name)).folder == f"results/{name}"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"vatex": {"video": {"encodre": "x"}}}, "vatex.video: Unknown setting 'encodre'. Did you mean 'encoder'"),
+        ({"translation": {"masks": ["end"]}}, "translation.masks.0: 'end' is not a mask"),
+        ({"translation": {"pair": "en"}}, "not a language pair"),
+        ({"study": "../up"}, "study: "),
+        ({"seeds": 0}, "seeds: "),
+    ],
+)
+def test_a_mistake_names_its_setting(settings, message):
+    with pytest.raises(UserError, match=message):
+        study_with(settings)
+
+
+def test_recipe_overrides_apply_in_order():
+    def batch(size):
+        return {"training": {"batch_size": size}}
+
+    study = study_with({"translation": {"recipes": {"mad": batch(3), "text": batch(2), "transformers": batch(1)}}})
+    expected = {"conformer/none/vatex": 1, "text/none/mad+vatex": 2, "text/none/mad": 3, "lstm/none/vatex": 512}
+    for name, size in expected.items():
+        assert translation_recipe(study, BUNDLE / "models", Run.parse(f"en-zh/{name}")).training.batch_size == size
+    with pytest.raises(UserError, match="Did you mean 'conformer'"):
+        misspelt = study_with({"translation": {"recipes": {"comformer": {}}}})
+        translation_recipe(misspelt, BUNDLE / "models", Run.parse("en-zh/text/none/vatex"))
