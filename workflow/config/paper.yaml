@@ -66,13 +66,13 @@ translation:
   pair: en-zh
   models: [lstm, text, transformer, conformer]
   masks: [none, end15, end30, random15, random30]
-  skip: []            # patterns of runs to leave out of every table, such as "*/transformer/end30/*"
+  skip: []            # patterns of runs to leave out, with all that start from them, such as "*/transformer/end30/*"
   # Overrides of the recipes in models/, applied in this order, under the keys: `transformers` (all but
   # the LSTM), a model's name, a corpus's name. For example: {conformer: {training: {batch_size: 64}}}
   recipes: {}
 
 statistics:
-  resamples: 1000
+  resamples: 1000     # of the bootstrap: 100 to 20,000
   confidence: 0.95
 
 ranking:              # the human evaluation

@@ -46,6 +46,11 @@ translation:
         batch_size: 128
         max_epochs: 12
         validate_every: 2
+    opensubtitles:      # one pass over at most 100,000 pairs, however many there are
+      training:
+        max_epochs: 1
+        epoch_size: 100000
+        validation_size: 300
 
 captioning:
   enabled: false

@@ -22,8 +22,9 @@ def encoder_of(spec: FeatureSpec) -> Encoder:
     encoder = load_encoder(spec.encoder) if spec.encoder in ENCODERS else None
     if encoder is None or (encoder.spec.width, encoder.spec.seconds_per_row) != (spec.width, spec.seconds_per_row):
         raise UserError(
-            f"This model was trained on imported {spec.encoder} features ({spec.width} wide, {spec.seconds_per_row:g} s "
-            "a row), which vidgloss cannot extract from a video. Give it such features, or train on extracted ones."
+            f"This model was trained on imported {spec.encoder} features ({spec.width} wide, "
+            f"{spec.seconds_per_row:g} s a row), which vidgloss cannot extract from a video. Give it such features, "
+            "or train on extracted ones."
         )
     return encoder
 

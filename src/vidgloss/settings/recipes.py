@@ -21,6 +21,8 @@ class TrainingSettings(Settings):
     warmup_steps: NonNegativeInt = 0
     decay: bool = False  # linearly, to zero at max_epochs
     group_by_clip: bool = False  # keep a clip's sentences in one batch, so that it is encoded once an epoch
+    # Each epoch takes at most this many random examples. Unset, it is left out of the recipe's JSON.
+    epoch_size: PositiveInt | None = Field(None, exclude_if=lambda size: size is None)
     validate_every: PositiveInt = 1  # epochs
     validation_size: PositiveInt = 10_000  # a larger validation split is sampled down to this
 

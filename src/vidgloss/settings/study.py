@@ -2,17 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from vidgloss.runs import Mask, languages_of
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
-from vidgloss.settings.tables import RankingSettings, StatisticsSettings
+from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
 from vidgloss.settings.video import VideoSettings
-
-MaskName = Annotated[str, AfterValidator(lambda name: str(Mask.parse(name)))]
-Pair = Annotated[str, AfterValidator(lambda pair: "-".join(languages_of(pair)))]
 
 
 class VatexSettings(Settings):

@@ -105,6 +105,8 @@ class Trainer(Generic[Batch]):
         """What is left of the current epoch. Yields wherever the state may be saved."""
         progress = self.progress
         plan = self.task.plan(np.random.default_rng([self.seed, progress.epoch]))
+        if self.settings.epoch_size:
+            plan = plan[: math.ceil(self.settings.epoch_size / self.settings.batch_size)]
         title = f"{self.task.name}, epoch {progress.epoch}"
         self.model.train()
         with tqdm(desc=title, total=len(plan), initial=progress.batch, unit="batch", leave=False, disable=None) as bar:

@@ -106,6 +106,10 @@ def test_training_stops_after_its_patience_and_keeps_the_best(tmp_path):
         assert [float(row["chrf"]) for row in csv.DictReader(file, delimiter="\t")] == [1, 3, 2, 4, 4, 0]
 
 
+def test_an_epoch_can_be_a_sample(tmp_path):
+    assert make_trainer(tmp_path, tiny_recipe("text", training={"epoch_size": 10})).train().steps == 3 * 2
+
+
 def test_a_diverging_loss_is_reported(tmp_path):
     trainer = make_trainer(tmp_path, tiny_recipe("text", training={"learning_rate": 1e30}))
     with pytest.raises(UserError, match="diverged.*learning rate"):
