@@ -10,7 +10,7 @@ class Request(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # the client has given up
             self.server.respond(self)
 
-    do_POST = do_GET
+    do_HEAD = do_POST = do_GET
 
     def reply(self, body=b"", status=200, headers=None, cut=None):
         """Announce the whole of `body`, and send it up to `cut`."""
@@ -19,7 +19,8 @@ class Request(BaseHTTPRequestHandler):
             if value is not None:
                 self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body[:cut])
+        if self.command != "HEAD":
+            self.wfile.write(body[:cut])
 
     def hang(self):
         self.server.closing.wait()

@@ -96,7 +96,7 @@ def _verify(source: Source, path: Path) -> None:
         if found != source.md5:
             raise UserError(f"{path} has MD5 {found}, not {source.md5}.")
     elif path.suffix == ".zip":
-        with open_binary(path) as file, zipfile.ZipFile(file) as archive:
+        with open_binary(path) as raw, zipfile.ZipFile(raw) as archive:
             if damaged := archive.testzip():
                 raise UserError(f"{damaged} in {path} is damaged.")
     for name, expected in source.counts:

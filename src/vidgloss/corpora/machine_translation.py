@@ -64,10 +64,11 @@ def import_translations(path: Path, ids: Sequence[str], sentences: Sequence[str]
     for row in read_table(path, ["id", "zh"], ["en", "zh"], optional=["en"]):
         column = "id" if "id" in row.cells else "en"
         key, chinese = one_line(row[column]), one_line(row["zh"])
-        if column == "id" and "en" in row.cells and key in english and one_line(row["en"]) != english[key]:
+        # Ids from another numbering would pair every sentence with a neighbour's translation.
+        if column == "id" and (key not in english or one_line(row.cells.get("en", english[key])) != english[key]):
             raise UserError(
-                f"{path}, line {row.line}: id {key} has another sentence in the annotations. "
-                "Remove the id column to match by the English."
+                f"{path}, line {row.line}: id '{key}' does not name this sentence in the annotations. "
+                "Give the columns en and zh, with no id, to match by the English."
             )
         if table.get(key) and chinese and table[key] != chinese:
             if column == "id":

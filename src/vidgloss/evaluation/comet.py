@@ -52,10 +52,10 @@ class Comet:
         with suppress(BrokenPipeError):  # the reply says why
             print(json.dumps(samples), file=self._worker.stdin, flush=True)
         scores: list[float] = self._reply()["scores"]
-        constant = len(set(scores)) == 1 and (len(scores) >= TOO_MANY_EQUAL or scores[0] == 0)
-        if constant or not all(map(math.isfinite, scores)):
+        finite = all(map(math.isfinite, scores))
+        if not finite or (len(set(scores)) == 1 and (len(scores) >= TOO_MANY_EQUAL or scores[0] == 0)):
             raise UserError(
-                f"{self.model} gives {'constant' if constant else 'non-finite'} scores, so they are not used. "
+                f"{self.model} gives {'constant' if finite else 'non-finite'} scores, so they are not used. "
                 "Check the checkpoint, or score on the CPU by setting CUDA_VISIBLE_DEVICES to nothing."
             )
         return scores
@@ -84,7 +84,7 @@ def open_comet(
     """Load `model`, a name on Hugging Face or a checkpoint's path. Only with `download` is the network used."""
     if python and not shutil.which(python):
         raise UserError(f"comet.python is {python}, which is not a program. Name an interpreter, or set it to null.")
-    command = [str(python or comet_python(cache)), str(WORKER), model, str(batch_size)]
+    command = [*([str(python)] if python else comet_python(cache)), str(WORKER), model, str(batch_size)]
     environment = {**os.environ, **({} if download else {"HF_HUB_OFFLINE": "1"})}
     with tempfile.TemporaryFile("w+", errors="replace") as chatter:
         pipe = subprocess.PIPE

@@ -24,19 +24,20 @@ PYTHONS = ((3, 12), (3, 11))  # COMET needs NumPy 1, which has no wheels for lat
 OTHER_WAYS = "set comet.python to an interpreter that has unbabel-comet, or set comet.enabled to false"
 
 
-def comet_python(cache: Path) -> Path:
-    """The environment's interpreter. The first call installs it."""
+def comet_python(cache: Path) -> list[str]:
+    """The command that starts the environment's interpreter. The first call installs it."""
     folder = cache.absolute() / "comet" / "environments" / digest(REQUIREMENTS)
     python, installed = folder / "bin" / "python", folder / "installed"
+    command = [str(python), "-E"]  # deaf to PYTHONPATH and the like, which are meant for another environment
     if installed.exists() and python.exists():
-        return python
+        return command
     with FileLock(f"{folder}.lock"):
         if not (installed.exists() and python.exists()):
             logger.info("Installing COMET, about 6 GB, into %s.", folder)
             _run(_base_python(), "-m", "venv", "--clear", folder)
-            _run(python, "-m", "pip", "install", "--no-compile", *REQUIREMENTS)
+            _run(*command, "-m", "pip", "install", "--no-compile", *REQUIREMENTS)
             installed.touch()
-    return python
+    return command
 
 
 def _base_python() -> str:

@@ -49,9 +49,9 @@ def fingerprint(checkpoint: Path) -> str:
 
 
 def serve(name: str, batch_size: int, replies: Any) -> None:
-    import torch
-
     versions = f"comet:{version('unbabel-comet')}|transformers:{version('transformers')}"
+    import torch  # after the quick test that COMET is there at all
+
     checkpoint = find_checkpoint(name)
     model = load(checkpoint)
     label = checkpoint.parents[1].name if Path(name).exists() else name

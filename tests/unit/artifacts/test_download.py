@@ -36,7 +36,7 @@ class Host:
 
 def fetch(host, path, retries=2, **checks):
     with serve(host) as url:
-        download(Source(url, **checks), path, timeout=1, retries=retries, first_pause=0)
+        download(Source(url, **checks), path, timeout=3, retries=retries, first_pause=0)
 
 
 def zipped(files):

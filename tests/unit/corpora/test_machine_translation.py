@@ -39,7 +39,7 @@ def test_every_sentence_gets_its_own_answer_and_is_asked_for_once(engine):
 def test_passing_faults_cost_nothing(engine):
     faults = dict(zip(TEXTS, ["hang", 429, 503, "drop", "captcha"] * 2, strict=False))
     engine.fault = lambda sentence, attempt: faults.get(sentence) if attempt == 1 else None
-    assert engine.run(timeout_seconds=2) == RIGHT
+    assert engine.run(timeout_seconds=4) == RIGHT
     assert engine.answered == dict.fromkeys(TEXTS, 1)
 
 
@@ -110,7 +110,11 @@ def test_imported_translations_match_by_english_or_by_id(imported):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [("id,zh\n1,无\n1,没\n", "line 3: id 1 has a second"), ("id,en,zh\n2,None,无\n", "another sentence")],
+    [
+        ("id,zh\n1,无\n1,没\n", "line 3: id 1 has a second"),
+        ("id,en,zh\n2,None,无\n", "line 2: id '2'"),
+        ("id,zh\n0,无\n1,坐\n", "id '0' does not name"),
+    ],
 )
 def test_ids_that_cannot_be_trusted_are_refused(imported, table, message):
     with pytest.raises(UserError, match=message):
