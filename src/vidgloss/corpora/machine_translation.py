@@ -106,7 +106,7 @@ class _Campaign:
         self.lock = threading.Lock()
         self.progress = tqdm(total=len(sentences), unit=" sentences", disable=None)
         self.doubtful: dict[str, str] = {}  # rejected answers, recorded only once the engine shows that it works
-        self.failures_in_a_row = 0
+        self.rejections_in_a_row = self.failures_in_a_row = 0
         self.last_failure = ""
 
     def run(self) -> None:
@@ -123,23 +123,27 @@ class _Campaign:
 
     def _work(self) -> None:
         for sentence in self.queue:
+            with self.lock:
+                earlier = list(self.doubtful)  # a slow good answer says nothing about those rejected meanwhile
             try:
-                self._answered(sentence, one_line(self.engine.translate(sentence)))
+                self._answered(sentence, one_line(self.engine.translate(sentence)), earlier)
             except NoAnswer as failure:
                 if self.engine.stopped.is_set():
                     return
                 self._failed(str(failure))
 
-    def _answered(self, sentence: str, answer: str) -> None:
+    def _answered(self, sentence: str, answer: str, earlier: list[str]) -> None:
         with self.lock:
             self.progress.update()
             self.failures_in_a_row = 0
-            self.doubtful[sentence] = answer
             if not rejection(sentence, answer):
-                self.journal.record(self.doubtful)
-                self.doubtful = {}
-            elif len(self.doubtful) >= REJECTIONS_IN_A_ROW:
-                self.doubtful = {}
+                confirmed = {text: self.doubtful.pop(text) for text in earlier if text in self.doubtful}
+                self.journal.record({**confirmed, sentence: answer})
+                self.rejections_in_a_row = 0
+                return
+            self.doubtful[sentence] = answer
+            self.rejections_in_a_row += 1
+            if self.rejections_in_a_row >= REJECTIONS_IN_A_ROW:
                 raise self._unfinished(f"gave no Chinese for {REJECTIONS_IN_A_ROW} sentences in a row")
 
     def _failed(self, cause: str) -> None:

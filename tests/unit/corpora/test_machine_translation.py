@@ -1,5 +1,6 @@
 """The real deep-translator, against a server on this machine."""
 
+import threading
 import time
 
 import pytest
@@ -62,6 +63,26 @@ def test_an_engine_that_breaks_down_stops_the_run_and_spoils_nothing(engine, fau
     engine.fault = lambda sentence, attempt: None
     assert engine.run(texts) == [chinese(text) for text in texts]
     assert {engine.asked[sentence] for sentence in finished} == {1}
+
+
+def test_a_slow_good_answer_does_not_vouch_for_the_echoes_that_overtook_it(tmp_path):
+    overtaken = threading.Event()
+    engine = FakeEngine(lambda sentence, attempt: "echo" if len(engine.times) > 1 else None)
+
+    def respond(request):
+        if not engine.times:
+            reply = request.reply
+            request.reply = lambda *body, **headers: overtaken.wait(20) and reply(*body, **headers)
+        elif len(engine.times) >= 12:
+            overtaken.set()
+        engine(request)
+
+    with serve(respond) as url:
+        pace = Pace(requests_per_second=100, timeout_seconds=30, retries=0)
+        with pytest.raises(UserError, match="no Chinese"):
+            translate(TEXTS, "google", url, pace, tmp_path)
+        engine.fault = lambda sentence, attempt: None
+        assert translate(TEXTS, "google", url, pace, tmp_path) == RIGHT
 
 
 def test_one_sentence_that_always_fails_does_not_hold_up_the_rest(engine):
