@@ -34,7 +34,7 @@ mad:
   validation_size: 10000
   translation:
     file: null        # translations that you have, used instead of an engine
-    engine: google    # or another of deep-translator's engines
+    engine: google    # or libre, deepl, baidu or mymemory
     url: null         # the engine's address, for a server of your own
     requests_per_second: 4
     timeout_seconds: 30
