@@ -16,6 +16,7 @@ from torchvision.transforms.v2.functional import center_crop, normalize, resize
 from vidgloss.artifacts.features import FeatureSpec
 from vidgloss.errors import UserError
 from vidgloss.media.decoding import Frames
+from vidgloss.nn.devices import default_device
 
 logger = logging.getLogger(__name__)
 
@@ -43,10 +44,10 @@ class Clip:
     def __init__(self, spec: FeatureSpec) -> None:
         self.spec = spec
         self.decoding = Frames(rate=1 / spec.seconds_per_row)
-        on_gpu = torch.cuda.is_available()
-        self.device = torch.device("cuda" if on_gpu else "cpu")
+        self.device = default_device()
+        on_gpu = self.device.type == "cuda"
         self.dtype = torch.float16 if on_gpu else torch.float32
-        self.batch_size = 256 if on_gpu else 32
+        self.batch_size = 256 if on_gpu else 16
 
     def windows(self, frames: Iterator[NDArray[np.uint8]]) -> Iterator[NDArray[np.uint8]]:
         """CLIP's own resize and crop, as (3, 224, 224). ffmpeg's scaler would give measurably different rows."""

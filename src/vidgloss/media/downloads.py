@@ -6,7 +6,6 @@ A clip is `<name>.mp4` once it is whole. Until then, `<name>.json` says what hap
 import logging
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,7 +15,7 @@ from vidgloss.artifacts.files import atomic_file, digest, read_metadata, write_m
 from vidgloss.errors import UserError
 from vidgloss.media.decoding import Source
 from vidgloss.media.listings import WantedClip, Whereabouts
-from vidgloss.media.youtube import SIGN_IN, Refusal, Verdict, download
+from vidgloss.media.youtube import FAILED, SIGN_IN, UNAVAILABLE, Refusal, Verdict, download
 from vidgloss.settings.video import DownloadSettings
 
 logger = logging.getLogger(__name__)
@@ -37,13 +36,19 @@ class Downloads:
 
     def first_pass(self, clips: Sequence[WantedClip]) -> None:
         """Try once each clip that was never tried."""
-        failures = 0
+        failures: dict[WantedClip, Refusal] = {}  # the latest, in a row, that give no lasting cause
         for clip in tqdm([clip for clip in clips if self.state(clip) is None], unit="clip", disable=None):
             self._attempt(clip)
-            failures = failures + 1 if self._is_pending(clip) else 0
-            if failures == FAILURES_IN_A_ROW:
+            state = self.state(clip)
+            if isinstance(state, Refusal) and state.reason in (FAILED, UNAVAILABLE):
+                failures[clip] = state
+            else:
+                failures.clear()
+            if len(failures) == FAILURES_IN_A_ROW:
+                for failed, refusal in failures.items():  # so many "unavailable" videos are a block in disguise
+                    self._record(failed, Refusal(Verdict.PASSING, FAILED, refusal.detail))
                 raise UserError(
-                    f"{failures} downloads in a row failed, the last with: {self.state(clip)}. "
+                    f"{len(failures)} downloads in a row failed, the last with: {failures[clip].detail}\n"
                     f"Check the network, and that yt-dlp is up to date. {NOTHING_LOST}"
                 )
 
@@ -58,7 +63,7 @@ class Downloads:
         if (pending := list(filter(self._is_pending, clips))) and not self.settings.skip_failed:
             raise UserError(
                 f"{len(pending)} of {len(clips)} clips failed for a passing or unknown reason, such as "
-                f"{pending[0].media_id}: {self.state(pending[0])}. They are not recorded as gone; {self.folder} has a "
+                f"{pending[0].media_id}: {self.state(pending[0])}.\nThey are not recorded as gone; {self.folder} has a "
                 f".json file for each. {NOTHING_LOST} To go on without them, set video.download.skip_failed to true."
             )
         return {clip.media_id: state for clip in clips if (state := self.state(clip))}
@@ -89,15 +94,17 @@ class Downloads:
                 download(clip, temporary, self.settings, self.stall_seconds)
             self._path(clip, ".json").unlink(missing_ok=True)
         except Refusal as refusal:
-            now = datetime.now(UTC).isoformat(timespec="seconds")
             if refusal.verdict is Verdict.BLOCKED:
                 with (self.folder / "blocks.log").open("a", encoding="utf-8") as log:
-                    log.write(f"{now} {refusal.detail}\n")
+                    log.write(f"{time.asctime()} {refusal.detail}\n")
                 raise UserError(f"The site is blocking downloads: {refusal.detail}\n{NOTHING_LOST}") from None
             logger.warning("%s: %s", clip.media_id, refusal)
-            record = {"gone": refusal.verdict is Verdict.GONE, "reason": refusal.reason, "message": refusal.detail}
-            attempt = {"time": now, "with_cookies": bool(self.settings.cookies)}
-            write_metadata(self._path(clip, ".json"), "failed download", VERSION, {**record, **attempt})
+            self._record(clip, refusal)
+
+    def _record(self, clip: WantedClip, refusal: Refusal) -> None:
+        record = {"gone": refusal.verdict is Verdict.GONE, "reason": refusal.reason, "message": refusal.detail}
+        attempt = {"time": time.asctime(), "with_cookies": bool(self.settings.cookies)}
+        write_metadata(self._path(clip, ".json"), "failed download", VERSION, {**record, **attempt})
 
     def _await_turn(self) -> None:
         """Return one pause after the last turn of any job, unless one of them has been blocked meanwhile."""

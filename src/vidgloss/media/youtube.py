@@ -16,6 +16,7 @@ from vidgloss.media.listings import WantedClip
 from vidgloss.settings.video import DownloadSettings
 
 FAILED = "download failed"
+UNAVAILABLE = "the video is unavailable"  # and YouTube does not say why
 SIGN_IN = "the video needs a signed-in account"
 CHECK_RATE = 5  # frames a second by which a download's length is measured
 SHORTFALL_SECONDS = 1  # a video's sound may outlast its picture
@@ -43,11 +44,8 @@ WORDINGS = [
     (r"been removed|no longer available", Verdict.GONE, "the video was removed"),
     (r"confirm your age|age.restricted|members.only|channel's members", Verdict.GONE, SIGN_IN),
     (r"(available|blocked it) in your country", Verdict.GONE, "the video is not offered in this country"),
-    (
-        r"(video unavailable|this video is (not |un)available)\.?$|download webpage: HTTP Error (404|410)",
-        Verdict.GONE,
-        "the video is unavailable",
-    ),
+    (r"download webpage: HTTP Error (404|410)", Verdict.GONE, "the video was not found"),
+    (r"(video unavailable|this video is (not |un)available)\.?$", Verdict.GONE, UNAVAILABLE),
 ]
 
 
