@@ -1,0 +1,78 @@
+"""Small real videos whose frames show their own numbers, a stand-in encoder, and a site that serves videos."""
+
+import re
+import subprocess
+from contextlib import contextmanager
+
+import numpy as np
+from loopback import serve
+
+from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.media.decoding import Frames
+from vidgloss.media.ffmpeg import find_ffmpeg
+
+BITS = 12
+
+
+def run_ffmpeg(*arguments, stdin=None):
+    subprocess.run([find_ffmpeg(), "-y", "-loglevel", "error", *map(str, arguments)], input=stdin, check=True)
+
+
+def numbered_video(path, seconds, *options, rate=25, first=0, tone=None):
+    """Frame n shows `first` + n in binary, as stripes. Keyframes are 4 s apart. `tone` adds sound, in hertz."""
+    numbers = first + np.arange(round(seconds * rate))
+    stripes = ((numbers[:, None] >> np.arange(BITS)) & 1).astype(np.uint8) * 255
+    frames = stripes.repeat(8, axis=1)[:, None].repeat(32, axis=1)
+    inputs = ["-f", "rawvideo", "-pix_fmt", "gray", "-s", f"{8 * BITS}x32", "-r", rate, "-i", "-"]
+    if tone:
+        inputs += ["-f", "lavfi", "-i", f"sine={tone}:duration={seconds}"]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    keyframes = ["-g", round(4 * rate), "-sc_threshold", 0]
+    run_ffmpeg(*inputs, "-pix_fmt", "yuv420p", "-c:v", "libx264", *keyframes, *options, path, stdin=frames.tobytes())
+    return path
+
+
+def number_on(frame):
+    height, width, _ = frame.shape
+    bits = frame[height // 2, ((np.arange(BITS) + 0.5) * width / BITS).astype(int), 1] > 127
+    return int(bits @ (1 << np.arange(BITS)))
+
+
+class FrameNumbers:
+    """An encoder whose row is the number on the frame, and which remembers the size of each batch."""
+
+    decoding = Frames(5)
+    batch_size = 8
+
+    def __init__(self, width=2):
+        self.spec = FeatureSpec("numbers", "none", width, 0.2)
+        self.batches = []
+
+    def windows(self, frames):
+        return (np.array([number_on(frame)]) for frame in frames)
+
+    def encode(self, windows):
+        self.batches.append(len(windows))
+        return windows.repeat(self.spec.width, axis=1).astype(np.float32)
+
+
+@contextmanager
+def video_site(pages):
+    """Serve /<id>.mp4 on the loopback interface. Yields the address pattern and the list of ids asked for.
+
+    `pages` maps an id to bytes, or to an HTTP status and its wording, and may change while the site is up.
+    """
+    asked = []
+
+    def respond(request):
+        asked.append(name := request.path.removeprefix("/").removesuffix(".mp4"))
+        if not isinstance(page := pages.get(name, (404, "Not Found")), bytes):
+            request.send_error(*page)
+            return
+        headers = {"Content-Type": "video/mp4", "Set-Cookie": "visit=1; Max-Age=3600"}
+        if wanted := re.match(r"bytes=(\d+)-", request.headers.get("Range", "")):
+            headers["Content-Range"] = f"bytes {wanted[1]}-{len(page) - 1}/{len(page)}"
+        request.reply(page[int(wanted[1]) :] if wanted else page, 206 if wanted else 200, headers)
+
+    with serve(respond) as address:
+        yield address + "{id}.mp4", asked
