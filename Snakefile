@@ -17,10 +17,17 @@ include: "workflow/rules/comet.smk"
 include: "workflow/rules/translation.smk"
 include: "workflow/rules/translation_tables.smk"
 include: "workflow/rules/captioning.smk"
+include: "workflow/rules/report.smk"
+
+
+# Snakemake keeps only one handler.
+onstart:
+    require_mad_files()
+    record_jobs()
 
 
 rule all:
     default_target: True
     input:
-        TRANSLATION_TARGETS,
-        CAPTIONING_TARGETS,
+        RESULTS,
+        REPORT_TARGETS,

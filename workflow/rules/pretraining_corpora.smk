@@ -62,7 +62,7 @@ for setting, path in MISSING_MAD.items():
             "echo {params.message:q} >&2; exit 1"
 
 
-onstart:
+def require_mad_files():
     to_make = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     if needed := {setting: path for setting, path in MISSING_MAD.items() if path in to_make}:
         sys.exit(f"Error: {missing_mad_message(needed)}")

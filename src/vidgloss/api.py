@@ -1,0 +1,96 @@
+"""The Python interface. Every import of the package loads this module, so each function imports what it needs."""
+
+from __future__ import annotations
+
+import math
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vidgloss.errors import UserError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from pandas import DataFrame
+
+    from vidgloss.inference.captioner import Captioner
+    from vidgloss.inference.translator import Translator
+
+AnyPath = str | PathLike[str]
+
+
+def load_model(folder: AnyPath) -> Translator | Captioner:
+    """The model in `folder`: one that can `translate`, or one that can `caption`, by what it was trained for."""
+    from vidgloss.artifacts.model import read_model_card
+
+    path = _existing(folder)
+    if read_model_card(path).task == "translation":
+        from vidgloss.inference.translator import Translator
+
+        return Translator(path)
+    from vidgloss.inference.captioner import Captioner
+
+    return Captioner(path)
+
+
+def read_corpus(folder: AnyPath, split: str | None = None) -> DataFrame:
+    """One split of a corpus, or all: `id`, `media_id`, `start`, `end`, a column for each language, and `split`."""
+    import pandas as pd
+
+    from vidgloss.artifacts.corpus import Corpus
+
+    corpus = Corpus(_existing(folder))
+    splits = corpus.splits if split is None else [split]
+    return pd.concat([corpus.read(name).to_pandas().assign(split=name) for name in splits], ignore_index=True)
+
+
+def read_predictions(file: AnyPath) -> DataFrame:
+    """A .jsonl file of translations, captions or a detector's probabilities. `attrs` says how they were made."""
+    from pandas import DataFrame
+
+    from vidgloss.artifacts import predictions
+
+    path = _existing(file)
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name one of its .jsonl files.")
+    details = predictions.prediction_details(path)
+    frame = DataFrame(predictions.read_predictions(path.with_suffix(".jsonl")))
+    frame.attrs.update(details)
+    return frame
+
+
+def read_table(file: AnyPath) -> DataFrame:
+    """A table, named by any of its files or without a suffix, with its TSV file's columns at full precision.
+
+    `attrs` holds its `title` and `notes`, and whether its data is `generated`.
+    """
+    from pandas import DataFrame
+
+    from vidgloss.artifacts.tables import load_table
+    from vidgloss.reporting.formats import _tidy_fields, full_notes, full_title
+
+    table, _ = load_table(_existing(Path(file).with_suffix(".json")))
+    frame = DataFrame(dict(field for column in table.filled_columns for field in _tidy_fields(table, column)))
+    frame.attrs.update(title=full_title(table), notes=full_notes(table), generated=table.generated)
+    return frame
+
+
+def read_features(folder: AnyPath, media_id: str, start: float = 0, end: float = math.inf) -> NDArray[np.float32]:
+    """The rows, as the encoder gave them, that models read for one video from `start` to `end` seconds."""
+    from vidgloss.artifacts.features import FeatureStore
+
+    store = FeatureStore(_existing(folder))
+    if not 0 <= start <= end:
+        raise UserError(f"{start} to {end} is not a span of time. Give a start of 0 or more, and an end after it.")
+    rows = store.read(media_id, start, end)
+    # A corpus's span may overrun its video a little. One far outside it is a slip, such as milliseconds for seconds.
+    if start > (duration := store.lengths[media_id] * store.spec.seconds_per_row) + store.spec.seconds_per_row:
+        raise UserError(f"The span starts at {start:g} s, but {media_id} lasts {duration:g} s.")
+    return rows.astype("float32")
+
+
+def _existing(name: AnyPath) -> Path:
+    if not (path := Path(name).expanduser()).exists():
+        raise UserError(f"{path} does not exist.")
+    return path

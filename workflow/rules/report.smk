@@ -1,0 +1,48 @@
+"""The study's report, and the record of its jobs that the report and `vidgloss inspect` read."""
+
+from vidgloss.experiments.captioning import caption_plan
+from vidgloss.experiments.jobs import Job, JobRecord, hash_files, hash_settings
+
+
+report: "../report/workflow.rst"
+
+
+RESULTS = [*TRANSLATION_TARGETS, *CAPTIONING_TARGETS]
+REPORT = f"{STUDY}/report.html"
+# A run of a few tables must not replace the whole study's page with theirs, unless that is asked for.
+REPORT_TARGETS = [REPORT] if study.tables is None else []
+
+
+def record_jobs():
+    dag = workflow.dag
+    jobs = [
+        Job(
+            job.rule.name,
+            outputs=[str(file) for file in job.output],
+            inputs=[str(file) for file in job.input],
+            ancient=[str(file) for file in job.input if file.is_ancient],
+            log=str(job.log[0]) if job.log else None,
+            needed=dag.needrun(job),
+        )
+        for job in dag.jobs
+        if job.output
+    ]
+    recipes = sorted(BUNDLE.glob("models/*.yaml"))
+    files = hash_files([*workflow.configfiles, *recipes])
+    record = JobRecord(Path(STUDY), STUDY, study.generated, hash_settings(study, recipes), files, jobs)
+    with plain_errors():
+        record.store(whole_study=any(job.rule.name == "all" for job in dag.jobs))
+
+
+rule report:
+    input:
+        results=RESULTS,
+    output:
+        page=report(REPORT, category="Report", labels={"page": "report.html"}),
+    log:
+        f"{LOGS}/report.log",
+    threads: study.threads
+    params:
+        captions=fixed(caption_plan(study, CAPTIONING.latencies)) if CAPTIONING_TARGETS else [],
+    shell:
+        stage("write_report", "input.results", "params.captions", "threads", "output.page")
