@@ -12,12 +12,13 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.files import atomic_folder
 from vidgloss.cli.stage import run_stage
 from vidgloss.inference.events import read_events
+from vidgloss.text.caption_words import caption_words
 from vidgloss.text.glove import EMBEDDINGS_FILE, glove_embeddings
 from vidgloss.text.tokenizers import WordTokenizer
 
 
 def main(corpus: Path, vocabulary: Path, glove: Path | None = None, width: int | None = None) -> None:
-    tokenizer = WordTokenizer.train(event["text"] for event in read_events(Corpus(corpus), "train"))
+    tokenizer = WordTokenizer.train(caption_words(event["text"]) for event in read_events(Corpus(corpus), "train"))
     with atomic_folder(vocabulary) as folder:
         tokenizer.save(folder)
         if glove and width:

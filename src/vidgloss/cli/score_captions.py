@@ -14,7 +14,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "captions",
         help="BLEU-3, BLEU-4 and METEOR of timed captions",
-        description="Score timed captions as the ActivityNet Captions challenge does: within each video, then averaged.",
+        description="Score timed captions as the ActivityNet Captions challenge does: by video, then averaged.",
     )
     parser.add_argument("predictions", type=Path, metavar="PRED.json", help="in the challenge's submission format")
     parser.add_argument("references", type=Path, metavar="REF.json", help="annotations, such as val_1.json")

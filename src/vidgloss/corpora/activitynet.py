@@ -95,8 +95,8 @@ def _check_store(store: FeatureStore, stream: str, split: str, videos: Mapping[s
     # A last, partial window may have a row or not.
     errors = [max(0, abs(rows - seconds / step) - 1) * step / seconds for seconds, rows in sizes]
     if sizes and statistics.median(errors) > RATE_TOLERANCE:
+        found = statistics.median(seconds / rows for seconds, rows in sizes)
         raise UserError(
-            f"The {stream} features have a row every {statistics.median(seconds / rows for seconds, rows in sizes):.3g} "
-            f"s of the annotated durations, but {step:g} s was expected. Check captioning.{stream}.encoder, or set "
-            f"captioning.{stream}.seconds_per_row."
+            f"The {stream} features have a row every {found:.3g} s of the annotated durations, but {step:g} s was "
+            f"expected. Check captioning.{stream}.encoder, or set captioning.{stream}.seconds_per_row."
         )

@@ -24,21 +24,23 @@ COLOURS = {"red": "#d81e1e", "yellow": "#fadc14", "black": "#141414"}
 SHAPES = {"circle": 48, "square": 4, "triangle": 3}  # corners
 GROUNDS = {"grass": "#3c9b3c", "water": "#3273d2", "snow": "#f5f5fa"}
 NOTES = dict(zip([*COLOURS, *SHAPES, *GROUNDS], (262, 392, 523, 784, 1047, 1568, 2093, 3136, 4186), strict=True))
+CAPTIONS = list(itertools.product(COLOURS, SHAPES, GROUNDS))
 EMPTY_STAGE = "#787878"
 SIZE, FRAME_RATE, SAMPLE_RATE = 128, 10, 16_000
 ROW = 0.2  # seconds, of CLIP and of logmel. Each row costs a frame through CLIP, so events are brief
 
-# The row in which the first cue comes. A few come late, so that no fixed cut is both early and safe.
+# The row in which a held-out event's first cue comes. A few come late, so that no fixed cut is both early and safe.
 FIRST_CUES = {"heard": (1, 1, 1, 2, 2, 2, 3, 3, 4), "seen": (1, 1, 1, 2, 2, 3, 5, 8, 8)}
-LAG, CHORD = 3, 2  # rows: from the first cue to the second, and of sound
+LAG, CHORD = 3, 1.5  # rows: from the first cue to the second, and of sound
 SCENES_PER_VIDEO = 2
-HELD_OUT_SCENES = 36
-CROPS = 4  # training events for each scene
+TRAINING_ROWS, HELD_OUT_ROWS = {"heard": 11, "seen": 13}, (10, 14)
+
+Words = tuple[str, str, str]  # colour, shape, ground
 
 
 @dataclass(frozen=True)
 class Scene:
-    words: tuple[str, str, str]  # colour, shape, ground
+    words: Words
     seconds: float
     heard: float
     seen: float
@@ -66,45 +68,54 @@ def generate_events(folder: Path, seed: int) -> None:
     """Write train.json, val_1.json, val_2.json and videos/ into `folder`."""
     generator = np.random.default_rng(seed)
     (folder / "videos").mkdir(parents=True, exist_ok=True)
-    captions = len(COLOURS) * len(SHAPES) * len(GROUNDS)
-    for files, count in ((["train"], 2 * captions), (["val_1", "val_2"], HELD_OUT_SCENES)):
-        scenes = _draw_scenes(count, generator)
+    training, held_out = _training_scenes(generator), _held_out_scenes(generator)
+    for files, scenes in ((["train"], training), (["val_1", "val_2"], held_out)):
+        groups = generator.permutation(len(scenes)).reshape(-1, SCENES_PER_VIDEO)
         videos = {
-            f"v_{files[0][0]}{first // SCENES_PER_VIDEO:03}": scenes[first : first + SCENES_PER_VIDEO]
-            for first in range(0, count, SCENES_PER_VIDEO)
+            f"v_{files[0][0]}{number:03}": [scenes[index] for index in group] for number, group in enumerate(groups)
         }
         for name, shown in videos.items():
             _render(shown, folder / "videos" / f"{name}.mp4")
         for file in files:
-            crops = CROPS if file == "train" else 1
-            annotations = {name: _annotate(shown, crops, generator) for name, shown in videos.items()}
+            annotations = {name: _annotate(shown, file == "train", generator) for name, shown in videos.items()}
             write_json(folder / f"{file}.json", annotations)
 
 
-def _draw_scenes(count: int, generator: np.random.Generator) -> list[Scene]:
-    """Captions and cue times are each used evenly, and independently of each other."""
-    captions = list(itertools.product(COLOURS, SHAPES, GROUNDS))
-    scenes = []
-    for sense, rows in FIRST_CUES.items():
-        chosen = generator.permutation(len(captions))[: count // 2]
-        for caption, row in zip(chosen, itertools.cycle(rows)):
-            first = row - generator.uniform(0.3, 0.8)
-            heard, seen = (first, first + LAG) if sense == "heard" else (first + LAG, first)
-            length = max(int(generator.integers(10, 14)), row + LAG + 3)  # the chord ends a row before the scene
-            path = generator.uniform(0.35, 0.65, (2, 2))
-            scenes.append(Scene(captions[caption], ROW * length, ROW * heard, ROW * seen, path))
-    return [scenes[index] for index in generator.permutation(count)]
+def _training_scenes(generator: np.random.Generator) -> list[Scene]:
+    """Every caption, after the longest wait. Earlier cues come from events that start later in the scene.
+
+    So every wait is followed by every caption, and a model cannot learn to guess the one from the other.
+    """
+    return [
+        _scene(words, sense, max(rows), TRAINING_ROWS[sense], generator)
+        for sense, rows in FIRST_CUES.items()
+        for words in CAPTIONS
+    ]
 
 
-def _annotate(scenes: Sequence[Scene], crops: int, generator: np.random.Generator) -> dict[str, Any]:
-    """Like real annotators, no two agree on where an event ends. Further crops also start late."""
+def _held_out_scenes(generator: np.random.Generator) -> list[Scene]:
+    return [
+        _scene(CAPTIONS[caption], sense, row, int(generator.integers(*HELD_OUT_ROWS)), generator)
+        for sense, rows in FIRST_CUES.items()
+        for caption, row in zip(generator.permutation(len(CAPTIONS)), 2 * rows, strict=False)
+    ]
+
+
+def _scene(words: Words, sense: str, cue_row: int, rows: int, generator: np.random.Generator) -> Scene:
+    first = cue_row - generator.uniform(0.25, 0.45)
+    heard, seen = (first, first + LAG) if sense == "heard" else (first + LAG, first)
+    rows = max(rows, cue_row + LAG + 2)  # the chord ends in its own scene
+    return Scene(words, ROW * rows, ROW * heard, ROW * seen, generator.uniform(0.35, 0.65, (2, 2)))
+
+
+def _annotate(scenes: Sequence[Scene], every_start: bool, generator: np.random.Generator) -> dict[str, Any]:
+    """One event for each scene, or one from each row up to its cue. As with real annotations, the ends vary."""
     annotation: dict[str, Any] = {"timestamps": [], "sentences": [], "heard": [], "seen": []}
     opening = 0.0
     for scene in scenes:
-        for crop in range(crops):
-            start = opening + (generator.uniform(0, min(scene.heard, scene.seen)) if crop else 0)
-            end = opening + scene.seconds - ROW * generator.uniform(0, 0.5 + crop)
-            annotation["timestamps"].append([round(start, 2), round(end, 2)])
+        for delay in np.arange(0, min(scene.heard, scene.seen), ROW) if every_start else [0]:
+            end = opening + scene.seconds - ROW * generator.uniform(0, 0.5)
+            annotation["timestamps"].append([round(opening + delay, 2), round(end, 2)])
             annotation["sentences"].append(scene.caption)
             annotation["heard"].append(round(opening + scene.heard, 2))
             annotation["seen"].append(round(opening + scene.seen, 2))

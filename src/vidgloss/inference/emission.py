@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+TIME_DECIMALS = 6  # so that 8 rows of 0.96 s and 3 of 2.56 s end at the same moment
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Polls:
         """The levels of a cut after a share of the event (`relative`), or after a number of seconds."""
         polls = np.diff(self.bounds)
         elapsed = self.next_times - np.repeat(self.starts, polls)
-        return elapsed / np.repeat(self.ends - self.starts, polls) if relative else elapsed
+        levels = elapsed / np.repeat(self.ends - self.starts, polls) if relative else elapsed
+        return levels.round(TIME_DECIMALS)
 
     def emit(self, levels: Floats, threshold: float) -> tuple[Integers, Floats]:
         """For each event, the poll whose rows are captioned, and the time of emission."""
@@ -61,5 +63,6 @@ class Polls:
         waits = np.cumsum([0, *np.bincount(step_of_poll, self.next_times - self.times)])
         latencies = self.pooled_latency(self.times[self.bounds[:-1]]) + waits / (self.ends - self.starts).sum()
         # Midway between two levels, where a rounding error in either changes nothing.
-        thresholds = [steps[0] / 2 if steps[0] > 0 else -1, *(steps[:-1] + steps[1:]) / 2, steps[-1]]
+        below = np.r_[0, steps[:-1]]
+        thresholds = np.r_[np.minimum((below + steps) / 2, np.nextafter(steps, -1)), steps[-1]]
         return float(thresholds[np.abs(latencies - latency).argmin()])

@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.predictions import read_predictions, write_predictions
-from vidgloss.inference.emission import Floats, Integers, Polls
+from vidgloss.inference.emission import TIME_DECIMALS, Floats, Integers, Polls
 
-TIME_DECIMALS = 6  # so that 8 rows of 0.96 s and 3 of 2.56 s end at the same moment
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ class OnlineCaptioner:
         rounded = np.array(row, np.float16)  # as in the feature store that the model was trained on
         if rounded.shape != (spec.width,) or not np.isfinite(rounded).all():
             raise UserError(
-                f"A {stream} row must be {spec.width} finite numbers from {spec.encoder}. This has shape {rounded.shape}."
+                f"A {stream} row must be {spec.width} finite numbers from {spec.encoder}. Its shape: {rounded.shape}."
             )
         return rounded
 

@@ -112,7 +112,7 @@ class Captioner(nn.Module):
         self.embedding.weight.requires_grad_(False).copy_(vectors)
 
     def encode(self, features: Streams) -> Streams:
-        """Attention is bidirectional, so a prefix has to be encoded by itself: a slice of a longer one has seen ahead."""
+        """Attention is bidirectional, so encode each prefix by itself: a slice of a longer one has seen ahead."""
         streams = {}
         for name, project in self.projections.items():
             packing = features[name].packing

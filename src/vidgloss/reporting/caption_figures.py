@@ -57,7 +57,7 @@ def draw_training(points: Table) -> Figure:
 
 
 def draw_trade_off(points: Table) -> Figure:
-    """METEOR against latency, with its intervals: a curve for each method with a threshold, and a level for the rest."""
+    """METEOR against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
     figure = Figure(figsize=(9, 4.5), layout="constrained")
     axes = figure.subplots()
     for number, (method, rows) in enumerate(_grouped(points.rows, "method").items()):

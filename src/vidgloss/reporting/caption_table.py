@@ -18,7 +18,7 @@ QUALITY = [
 COLUMNS = [
     Column(key="method", heading="Method", label=True),
     Column(key="target", heading="Target %", format="g"),
-    Column(key="threshold", heading="Threshold", format=".4g"),
+    Column(key="threshold", heading="Threshold", format=".7g"),
     Column(key="pooled", heading="Latency %, pooled", format=".1f"),
     Column(key="by_event", heading="Latency %, by event", format=".1f"),
     Column(key="seconds", heading="Latency, s", format=".2f"),

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from vidgloss.settings.base import Settings, unknown_name
+from vidgloss.settings.base import Settings
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
 from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
 
@@ -101,5 +101,7 @@ class CaptioningSettings(Settings):
                 raise ValueError(f"features of '{stream.encoder}' need {name}.seconds_per_row")
             suitable = [encoder for encoder in ENCODERS if (encoder in SOUND_ENCODERS) == (name == "audio")]
             if stream.source == "videos" and stream.encoder not in suitable:
-                raise ValueError(unknown_name(f"{name} encoder for source 'videos':", stream.encoder, suitable))
+                raise ValueError(
+                    f"'{stream.encoder}' cannot extract {name} features. Choose from: {', '.join(suitable)}"
+                )
         return self

@@ -17,6 +17,7 @@ from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.inference.events import Events
 from vidgloss.nn.captioner import Streams
 from vidgloss.nn.packing import Packed
+from vidgloss.text.caption_words import caption_words
 from vidgloss.training.batching import Indices, similar_length_batches
 from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
 from vidgloss.training.trainer import Task
@@ -100,7 +101,7 @@ def student_task(
 
 
 class Validation:
-    """METEOR and pooled latency on the validation split, which selects, and on the test split, which is only plotted."""
+    """METEOR and pooled latency. The validation split selects the epoch; the test split is only plotted."""
 
     def __init__(
         self,
@@ -130,7 +131,7 @@ class Validation:
 
 
 def _references(model: CaptionModel, events: Events) -> Sentences:
-    return Sentences.of(model.tokenizer.encode([row["text"] for row in events.rows]))
+    return Sentences.of(model.tokenizer.encode([caption_words(row["text"]) for row in events.rows]))
 
 
 def _planner(model: CaptionModel, events: Events) -> Callable[[np.random.Generator], list[Indices]]:

@@ -1,0 +1,78 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from vidgloss.artifacts.caption_scores import CaptionScores, write_caption_scores
+from vidgloss.errors import UserError
+from vidgloss.experiments.captioning import PAPER, CaptionRun, caption_plan, targets_of
+from vidgloss.reporting.caption_figures import draw_trade_off, publish_figure
+from vidgloss.reporting.caption_table import Results, caption_table
+from vidgloss.settings.base import merged
+from vidgloss.settings.study import Study
+
+DEFAULTS = yaml.safe_load((Path(__file__).parents[3] / "workflow/config/paper.yaml").read_text())
+
+
+def table_of(folder, **settings):
+    """With made-up scores of two videos. METEOR is 10 and 20, and two more with each further seed."""
+    study = Study.parse(merged(DEFAULTS, settings), "a test")
+    plan = caption_plan(study, study.captioning.latencies)
+    for method in plan.methods:
+        for target in targets_of(method.policy, plan.latencies):
+            for repeat, name in enumerate(method.scores(target, plan.seeds)):
+                columns = dict.fromkeys(["bleu3", "bleu4", "meteor"], [10 + 2 * repeat, 20 + 2 * repeat])
+                columns |= {"events": [1, 3], "length": [10, 90], "waited": [5, 15], "share": [0.5, 0.7]}
+                details = {"threshold": 0.5, "text": "A man."}
+                scores = CaptionScores(
+                    means={}, signature="", details=details, overruns=0, videos=["a", "b"], by_video=columns
+                )
+                write_caption_scores(folder / name, scores)
+    return caption_table(Results(folder, plan))
+
+
+def test_every_row_of_the_paper_stands_beside_one_of_ours(tmp_path):
+    rows = table_of(tmp_path).rows
+    beside = [(row["method"], row["paper_latency"], row["paper_meteor"]) for row in rows if "paper_meteor" in row]
+    assert beside == [(label, row.latency, row.meteor) for label, published in PAPER.items() for row in published]
+    assert len(beside) == 10
+    assert {row["method"] for row in rows} - PAPER.keys() == {"Cut after fixed seconds", "Best constant caption"}
+
+
+def test_a_row_gives_the_mean_over_seeds_and_resamples_videos(tmp_path):
+    table = table_of(tmp_path, seeds=2)
+    row = table.rows[1]
+    assert [row[key].value for key in ("pooled", "by_event", "seconds", "meteor")] == pytest.approx([20, 30, 5, 16])
+    assert row["meteor"].interval == (11, 21)
+    assert row["meteor"].spread == pytest.approx(2**0.5)
+    assert row["pooled"].interval == pytest.approx((100 / 6, 50))
+
+
+def test_a_visual_study_has_every_baseline_and_a_figure(tmp_path):
+    table = table_of(tmp_path, captioning={"audio": {"source": "none"}, "ablation": False, "latencies": [0.8]})
+    labels = [f"{name} (visual only)" for name in ("Baseline", "Naive method", "Cut after fixed seconds", "Proposed")]
+    assert [row["method"] for row in table.rows] == [*labels, "Best constant caption"]
+    assert ["paper_meteor" in row for row in table.rows] == [True, False, False, False, False]
+    figure = draw_trade_off(table)
+    assert [line.get_label() for line in figure.axes[0].lines] == [*labels, "Best constant caption"]
+    publish_figure(tmp_path / "curve.png", figure, table)
+    assert {path.name for path in tmp_path.glob("curve.*")} == {"curve.png", "curve.pdf", "curve.tsv"}
+
+
+@pytest.mark.parametrize("name", ["av/teacher", "visual/student-s0.65", "av/student-s1-no-st.seed12"])
+def test_run_names_round_trip(name):
+    assert str(CaptionRun.parse(name)) == name
+
+
+@pytest.mark.parametrize(
+    ("video", "message"),
+    [
+        ({"path": "mine"}, "set video.source to 'features' or 'videos'"),
+        ({"source": "features"}, "needs video.path"),
+        ({"source": "features", "path": "mine", "encoder": "own"}, "need video.seconds_per_row"),
+        ({"source": "videos", "path": "mine", "encoder": "logmel"}, "cannot extract video features"),
+    ],
+)
+def test_settings_that_would_be_ignored_are_refused(tmp_path, video, message):
+    with pytest.raises(UserError, match=message):
+        table_of(tmp_path, captioning={"video": video})

@@ -1,0 +1,79 @@
+from math import log
+
+import numpy as np
+import pytest
+import torch
+from toy_captions import SPECS, event, store, toy_model
+
+from vidgloss.artifacts.tokens import END
+from vidgloss.inference.events import Events
+from vidgloss.nn.packing import Packed, Packing
+from vidgloss.training.captioning import student_task, teacher_task
+from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
+
+STUDENT = torch.tensor([[1 / 2, 1 / 4, 1 / 4], [1 / 8, 1 / 8, 3 / 4]]).log()
+TEACHER = torch.tensor([[0.8, 0.1, 0.1], [0.0001, 0.4999, 0.5]]).log()
+LABELS = torch.tensor([0, 2])
+CROSS_ENTROPY = (log(2) + log(4 / 3)) / 2
+UNIFORM = (log(2) + 2 * log(4) + 2 * log(8) + log(4 / 3)) / 6
+IMITATION = (0.8 * log(2) + 0.2 * log(4) + 0.5 * log(8) + 0.5 * log(4 / 3)) / 2
+DETECTOR, DETECTIONS = torch.tensor([0.9, 0.2]).logit(), torch.tensor([1.0, 0.0])
+DETECTION = (-log(0.9) - log(0.8)) / 2
+
+
+@pytest.mark.parametrize(
+    ("teacher", "smoothing", "expected"),
+    [
+        (TEACHER, 0, (CROSS_ENTROPY + IMITATION + DETECTION) / 3),
+        (None, 0, (CROSS_ENTROPY + DETECTION) / 3),
+        (TEACHER, 0.7, (0.3 * CROSS_ENTROPY + 0.7 * UNIFORM + IMITATION + DETECTION) / 3),
+    ],
+)
+def test_the_students_loss_matches_values_worked_out_by_hand(teacher, smoothing, expected):
+    assert student_loss(STUDENT + 5, LABELS, teacher, DETECTOR, DETECTIONS, smoothing).item() == pytest.approx(expected)
+
+
+def test_labels_follow_equation_21():
+    # Captions of five words, two words and none. Three, none and none are predicted, and every end token is.
+    labels = Packed(torch.tensor([5, 6, 7, 8, 9, END, 5, 6, END, END]), Packing([6, 3, 1], torch.device("cpu")))
+    accuracy = word_accuracy(torch.eye(10)[[5, 6, 7, 3, 3, END, 3, 3, END, END]], labels)
+    assert accuracy.tolist() == [0.6, 0, 0]
+    assert detection_labels(accuracy, torch.tensor([0, 1, 0.5]), 0.6).tolist() == [1, 1, 0]
+    assert detection_labels(accuracy, torch.tensor([0, 1, 0.5]), 0.61).tolist() == [0, 1, 0]
+
+
+@pytest.fixture
+def events(tmp_path):
+    random = np.random.default_rng(0)
+    stores = {
+        name: store(tmp_path / name, spec, {"v": random.normal(size=(round(80 / spec.seconds_per_row), spec.width))})
+        for name, spec in SPECS.items()
+    }
+    return Events([event("v", 0, 76.8, "A dog runs."), event("v", 5, 6, "the woman sings on a stage")], stores)
+
+
+def test_the_teachers_loss_is_a_mean_over_words_and_end_tokens(events):
+    model = toy_model(detector=None)
+    task = teacher_task("teacher", model, events, dict)
+    losses = [task.objective(task.load(np.array(which), None)).item() for which in ([0], [1], [0, 1])]
+    assert losses[2] == pytest.approx((4 * losses[0] + 7 * losses[1]) / 11)
+
+
+def test_the_student_sees_uniform_prefixes_and_the_teacher_whole_events(events):
+    task = student_task("student", toy_model(), events, dict, toy_model(detector=None), 0.6, imitates=True)
+    batch = task.load(np.zeros(400, int), np.random.default_rng(0))
+    assert set(batch.wholes["audio"].packing.lengths) == {80}
+    assert np.quantile(batch.prefixes["audio"].packing.lengths, [0.25, 0.5, 0.75]) == pytest.approx([20, 40, 60], abs=6)
+
+
+@pytest.mark.parametrize("imitates", [True, False])
+def test_all_of_the_student_learns_and_none_of_the_teacher(events, imitates):
+    student, teacher = toy_model(), toy_model(seed=1, detector=None)
+    teacher.network.train()
+    task = student_task("student", student, events, dict, teacher, 0.6, imitates)
+    batch = task.load(np.arange(2), np.random.default_rng(0))
+    task.objective(batch).backward()
+    assert (batch.wholes is not None) == imitates
+    assert all(parameter.grad is not None for parameter in student.network.parameters())
+    assert all(parameter.grad is None for parameter in teacher.network.parameters())
+    assert not teacher.network.training
