@@ -9,6 +9,7 @@ from pathlib import Path
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.timed_captions import AnnotatedVideo, TimedCaption, read_annotations
+from vidgloss.corpora.bmt_features import NO_FILE
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import ANNOTATION_FILES
 
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 ANNOTATION_ROUNDING = 0.011  # seconds by which an event may outlast its video, and keep its published times
 MIN_COVERAGE = 0.5  # BMT has features for 91% of the videos; far fewer means that the folder is the wrong one
+MAX_PRESUMED_SILENT = 0.1  # of the videos may lack a file of audio features. More means that the folder is incomplete
 RATE_TOLERANCE = 0.15  # of the rows that the usual video's duration calls for
 
 
@@ -81,9 +83,14 @@ def _reason_to_drop(event: TimedCaption, has_features: bool) -> str | None:
 def _check_store(store: FeatureStore, stream: str, split: str, videos: Mapping[str, AnnotatedVideo]) -> None:
     """Refuse features that cannot be these videos'."""
     absent = [media_id for media_id in videos if media_id not in store]
-    if len(absent) > (1 - MIN_COVERAGE) * len(videos):
+    presumed_silent = sum(store.missing.get(media_id) == NO_FILE for media_id in absent) if stream == "audio" else 0
+    if len(absent) > (1 - MIN_COVERAGE) * len(videos) or presumed_silent > max(1, MAX_PRESUMED_SILENT * len(videos)):
         reason = store.missing.get(absent[0], "it was never added")
-        remedy = ", or set captioning.audio.source to none" if stream == "audio" else ""
+        remedy = (
+            ", give each silent video an empty array, or set captioning.audio.source to none"
+            if stream == "audio"
+            else ""
+        )
         raise UserError(
             f"{len(absent)} of the {len(videos)} videos of the {split} split have no {stream} features, such as "
             f"{absent[0]} ({reason}). Check captioning.{stream}.path{remedy}."

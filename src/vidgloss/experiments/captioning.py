@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
+from vidgloss.errors import UserError
 from vidgloss.experiments.recipes import read_recipe_file
 from vidgloss.settings.base import Settings, merged
 from vidgloss.settings.captioning import CaptioningSettings, CaptionRecipe
@@ -148,4 +149,7 @@ def sweep_runs(settings: CaptioningSettings) -> list[CaptionRun]:
 def caption_recipe(settings: CaptioningSettings, folder: Path, run: CaptionRun) -> CaptionRecipe:
     own = {"training": settings.student_training} if run.teacher else {"detector": None}
     layers = merged(read_recipe_file(folder / "captioner.yaml"), settings.recipe, own)
-    return CaptionRecipe.parse(layers, "models/captioner.yaml, captioning.recipe or captioning.student_training")
+    recipe = CaptionRecipe.parse(layers, "models/captioner.yaml, captioning.recipe or captioning.student_training")
+    if run.teacher and not recipe.detector:
+        raise UserError("A student needs a detector. Give captioning.recipe.detector a width and a kernel.")
+    return recipe

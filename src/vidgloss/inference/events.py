@@ -19,7 +19,6 @@ from vidgloss.artifacts.predictions import read_predictions, write_predictions
 from vidgloss.inference.emission import TIME_DECIMALS, Floats, Integers, Polls
 
 
-
 @dataclass(frozen=True)
 class Stream:
     """Where each event's rows lie in one store."""

@@ -59,6 +59,17 @@ def test_features_that_cannot_be_these_videos_are_refused(tmp_path, audio, messa
         write_timed_captions(tmp_path / "corpus", "toy", {"train": dict.fromkeys("abc", ONE_EVENT)}, *stores)
 
 
+def test_a_half_unpacked_audio_folder_is_not_taken_for_silence(tmp_path):
+    videos, rows = dict.fromkeys("abcde", ONE_EVENT), np.ones((10, 1))
+    video, given = (
+        store(tmp_path / "v", SPEC, dict.fromkeys(videos, rows)),
+        save(tmp_path / "given", a=rows, b=rows, c=rows),
+    )
+    import_video_features(list(videos), given, SPEC, tmp_path / "a")
+    with pytest.raises(UserError, match="2 of the 5 videos"):
+        write_timed_captions(tmp_path / "corpus", "toy", {"train": videos}, video, FeatureStore(tmp_path / "a"))
+
+
 def save(folder, **arrays):
     (folder / "nested").mkdir(parents=True)
     for name, rows in arrays.items():

@@ -5,9 +5,11 @@ import pytest
 import torch
 from toy_captions import SPECS, event, store, toy_model
 
+from vidgloss.artifacts.timed_captions import read_annotations
 from vidgloss.artifacts.tokens import END
 from vidgloss.inference.events import Events
 from vidgloss.nn.packing import Packed, Packing
+from vidgloss.training.batching import shuffled_batches, similar_length_batches
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
 
@@ -40,6 +42,18 @@ def test_labels_follow_equation_21():
     assert accuracy.tolist() == [0.6, 0, 0]
     assert detection_labels(accuracy, torch.tensor([0, 1, 0.5]), 0.6).tolist() == [1, 1, 0]
     assert detection_labels(accuracy, torch.tensor([0, 1, 0.5]), 0.61).tolist() == [0, 1, 0]
+
+
+def test_batches_of_real_events_pad_attention_little(real_data):
+    videos = read_annotations(real_data / "activitynet/train.json").values()
+    rows = np.array([max(1, int((end - start) / 0.96)) for video in videos for start, end in video.timestamps])
+
+    def padding(batches):
+        return sum(len(batch) * rows[batch].max() for batch in batches) / rows.sum()
+
+    random = np.random.default_rng(0)
+    assert padding(shuffled_batches(np.arange(len(rows)), 32, random)) == pytest.approx(4.5, abs=0.2)
+    assert padding(similar_length_batches(rows, 32, random)) < 1.15
 
 
 @pytest.fixture
