@@ -116,7 +116,9 @@ def _selections(study: Path, plans: Mapping[str, Plan]) -> Iterator[Selection]:
     families: dict[tuple[str, str, str], dict[System, None]] = defaultdict(dict)
     for system in (system for _, systems in groups for system in systems if system.condition == "test"):
         families[system.run.corpus, system.run.pair, system.run.mask][system] = None
-    yield from (Selection("Translation", list(systems)) for systems in families.values())
+    for family in families.values():
+        models = [system.run.model for system in family]
+        yield Selection("Translation", sorted(family, key=lambda system: models.index(system.run.model)))
     seen = set()
     for name, (first, *others) in groups:
         for pair in ((other, first) for other in others):
