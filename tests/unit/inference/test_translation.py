@@ -59,3 +59,17 @@ def test_an_overlong_sentence_is_refused():
     recipe = tiny_recipe("text", max_positions=8)
     with pytest.raises(UserError, match="9 tokens, and this model reads at most 8"):
         search_tokens(lively_network(recipe), recipe, Sources(Sentences.of([[3] * 8])))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_training_and_search_run_in_bfloat16_as_on_a_gpu(model, monkeypatch):
+    recipe = tiny_recipe(model, max_tokens=4)
+    network, sources = lively_network(recipe), random_sources(recipe, 6)
+    inputs = sources.batch(np.arange(6), CPU, 100)
+    exact = network(inputs, inputs.text)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = network(inputs, inputs.text)
+    rounded.float().sum().backward()
+    assert rounded.dtype == torch.bfloat16 and (rounded - exact).norm() < 0.15 * exact.norm()
+    monkeypatch.setattr(translation, "mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16))
+    assert len(search_tokens(network, recipe, sources)) == 6
