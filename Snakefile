@@ -13,6 +13,7 @@ include: "workflow/rules/fetch.smk"
 include: "workflow/rules/demo.smk"
 include: "workflow/rules/vatex.smk"
 include: "workflow/rules/pretraining_corpora.smk"
+include: "workflow/rules/own_corpora.smk"
 include: "workflow/rules/comet.smk"
 include: "workflow/rules/translation.smk"
 include: "workflow/rules/translation_tables.smk"
@@ -22,6 +23,8 @@ include: "workflow/rules/report.smk"
 
 # Snakemake keeps only one handler.
 onstart:
+    with plain_errors():
+        require_own_files(study)
     require_mad_files()
     record_jobs()
 

@@ -12,7 +12,7 @@ TEXT_CORPORA = ("opensubtitles",)
 def languages_of(pair: str) -> tuple[str, str]:
     """The source and target languages of a pair such as "en-zh"."""
     if not (match := re.fullmatch(r"(\w+)-(\w+)", pair)) or match[1] == match[2]:
-        raise ValueError(f"'{pair}' is not a language pair. Write two languages, such as en-zh.")
+        raise ValueError(f"'{pair}' is not a language pair. Write two codes, as in en-zh, en-pt_BR or en_masked-en.")
     return match[1], match[2]
 
 

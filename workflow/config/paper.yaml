@@ -8,6 +8,8 @@ seeds: 1              # how many times each run is trained; tables then give mea
 tables: null          # the tables to build, by name; null: all that this study can
 threads: 8            # of each job that trains or decodes, where that many cores are given
 
+corpora: {}           # your own, by name. own.yaml shows their settings
+
 vatex:
   splits: official    # official: train on the training file, and halve the validation file
                       # validation-only: take all three splits from the validation file
@@ -63,6 +65,8 @@ tokenizer:
   min_word_count: 5   # of the LSTM baseline's vocabulary
 
 translation:
+  corpus: vatex       # what every run ends on and is tested on: vatex, a name under `corpora`, or null for no translation
+  pretraining: []     # corpora to pretrain on, each in a run of its own. With none, vatex gets the paper's pretrainings
   pair: en-zh
   models: [lstm, text, transformer, conformer]
   masks: [none, end15, end30, random15, random30]

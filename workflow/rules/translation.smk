@@ -58,7 +58,7 @@ rule train_pieces:
 
 rule train_words:
     input:
-        corpus=f"{STUDY}/corpora/vatex",
+        corpus=f"{STUDY}/corpora/{study.translation.corpus}",
     output:
         tokenizer=directory(f"{STUDY}/tokenizer/words"),
     log:

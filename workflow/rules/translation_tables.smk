@@ -2,23 +2,20 @@
 
 from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.plans import RANKING_KEY, predictions_path, ratings_folder
-from vidgloss.experiments.tables import cannot_build
-from vidgloss.experiments.translation import TABLES
+from vidgloss.experiments.tables import cannot_build, plan_tables
 from vidgloss.runs import Run, languages_of
 
 
 include: "tables.smk"
 
 
-PLANS = {name: definition.plan(study) for name, definition in TABLES.items()}
-UNSKIPPED = ", with runs that translation.skip leaves in" if study.translation.skip else ""
-OBSTACLES = {name: None if PLANS[name].groups else table.needs + UNSKIPPED for name, table in TABLES.items()}
-RANKING = PLANS["human-ranking"]
 NO_RATINGS = f"filled-in sheets in {ratings_folder(study.study)}/. The target `rating_sheets` makes the blank ones"
 
 with plain_errors():
     check_skip_patterns(study)
+    PLANS, OBSTACLES = plan_tables(study)
     wanted = select_tables(study, OBSTACLES)
+RANKING = PLANS["human-ranking"]
 if "human-ranking" in wanted and not RANKING.sheets and study.tables is None:
     wanted.remove("human-ranking")
     if workflow.is_main_process:
@@ -60,7 +57,7 @@ rule translation_table:
     output:
         **table_files("{table}", "Translation"),
     wildcard_constraints:
-        table="|".join(TABLES),
+        table="|".join(PLANS),
     params:
         plan=lambda wildcards: as_json(PLANS[wildcards.table].model_dump(exclude_defaults=True)),
         generated=str(study.generated),

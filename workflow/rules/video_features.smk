@@ -6,7 +6,11 @@ A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its 
 from vidgloss.experiments.folders import SUFFIXES, fingerprint
 from vidgloss.settings.video import CLIP_ENCODERS
 
-VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets(study.vatex.video)}
+VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets(study.vatex.video)} | {
+    name: own.video.as_set(study.vatex.video)
+    for name, own in study.corpora.items()
+    if own.video and own.video.source == "videos"
+}
 CLIPS = f"{STUDY}/clips/{{video_set}}"
 
 

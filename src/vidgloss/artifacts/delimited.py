@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, tee
 from pathlib import Path
@@ -46,24 +47,39 @@ def read_table(path: Path, *layouts: Sequence[str], optional: Sequence[str] = ()
     the columns of the first such layout, and those of `optional` that the file has.
     """
     header = _find_header(path, layouts)
-    places = {
-        name: header.names.index(_plain(name)) for name in (*header.columns, *optional) if _plain(name) in header.names
-    }
-    if repeated := [name for name in places if header.names.count(_plain(name)) > 1]:
+    present = [name for name in (*header.columns, *optional) if plain_name(name) in header.names]
+    places = {name: header.names.index(plain_name(name)) for name in present}
+    if repeated := [name for name in places if header.names.count(plain_name(name)) > 1]:
         raise UserError(f"{path} has two columns named '{repeated[0]}'. Rename or remove one.")
+    yield from _rows(path, header, places)
+
+
+def read_headless_table(path: Path, positions: Mapping[str, int]) -> Iterator[Row]:
+    """The same for a table without a header, with columns by their positions from 1."""
+    rows = _rows(path, _usual_shape(path, max(positions.values())), {name: at - 1 for name, at in positions.items()})
+    for row in islice(rows, 1):
+        if all(plain_name(cell) == plain_name(name) for name, cell in row.cells.items()):
+            raise UserError(f"{path}, line {row.line}: this is a header. Give the columns' names, not their positions.")
+        yield row
+    yield from rows
+
+
+def _rows(path: Path, header: _Header, places: Mapping[str, int]) -> Iterator[Row]:
     width = len(header.names)
     for line, record in _records(path, header):
         cells = [cell.strip() for cell in record] + [""] * (width - len(record))
         if any(cells[width:]):
             raise UserError(
-                f"{path}, line {line}: the row has more cells than the header's {width}. "
+                f"{path}, line {line}: the row has more cells than the {'header' if header.line else 'usual row'}'s "
+                f"{width}. "
                 f"Put quotes around a cell that holds {header.delimiter!r}, or name every column."
             )
         if any(cells):
             yield Row(line, {name: cells[place] for name, place in places.items()}, header.delimiter)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """What two spellings of a column's name share."""
     return re.sub(r"[\s_-]+", " ", name).strip().casefold()
 
 
@@ -72,15 +88,38 @@ def _find_header(path: Path, layouts: Sequence[Sequence[str]]) -> _Header:
         for line, text in enumerate(islice(file, HEADER_WITHIN), 1):
             for delimiter in DELIMITERS:
                 cells = next(csv.reader([text[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
-                names = [_plain(cell) for cell in cells]
+                names = [plain_name(cell) for cell in cells]
                 for layout in layouts:
-                    if all(_plain(column) in names for column in layout):
+                    if all(plain_name(column) in names for column in layout):
                         return _Header(line, delimiter, f'"{cells[-1]}"' in text, names, layout)
     expected = " or ".join(f"({', '.join(layout)})" for layout in layouts)
     raise UserError(
         f"{path} has no header with the columns {expected}. "
         "Add one above the rows, and separate the columns with commas, semicolons or tabs."
     )
+
+
+def _usual_shape(path: Path, least_width: int) -> _Header:
+    """In place of a header: the separator that gives most of the first rows one width, and that width."""
+    with open_text(path, newline="") as file:
+        lines = [
+            text[: csv.field_size_limit() // HEADER_WITHIN] for text in islice(filter(str.strip, file), HEADER_WITHIN)
+        ]
+    shapes = Counter(
+        (delimiter, len(cells))
+        for delimiter in DELIMITERS
+        for cells in csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE * (delimiter == "\t"))
+        if len(cells) >= least_width
+    )
+    # Sentences hold commas and semicolons, and hardly ever tabs.
+    tabbed = Counter({shape: rows for shape, rows in shapes.items() if shape[0] == "\t" and 2 * rows > len(lines)})
+    if not (best := (tabbed or shapes).most_common(2)):
+        raise UserError(f"{path} has no row of {least_width} columns, separated by commas, semicolons or tabs.")
+    ((delimiter, width), rows), ((other, _), other_rows) = best[0], best[-1]
+    if other != delimiter and other_rows == rows and width > 1:
+        raise UserError(f"{path} could be separated by {delimiter!r} or by {other!r}. Add a header, or use tabs.")
+    starts_quoted = all(line.startswith('"') and line.rstrip().endswith('"') and '"\t"' in line for line in lines)
+    return _Header(0, delimiter, starts_quoted, [""] * width, ())
 
 
 def _records(path: Path, header: _Header) -> Iterator[tuple[int, list[str]]]:

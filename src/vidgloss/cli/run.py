@@ -8,7 +8,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; an editable install uses the checkout's.
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
-PRESETS = ("paper", "demo", "vatex-small")
+PRESETS = ("paper", "demo", "vatex-small", "own")
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:

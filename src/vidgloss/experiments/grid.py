@@ -6,7 +6,7 @@ from itertools import product
 
 from vidgloss.errors import UserError
 from vidgloss.experiments.plans import MODELS
-from vidgloss.runs import TEXT_ONLY, Run
+from vidgloss.runs import TEXT_CORPORA, TEXT_ONLY, Run
 from vidgloss.settings.study import Study
 
 SCRATCH = ""  # no pretraining
@@ -14,8 +14,11 @@ PRETRAININGS = (SCRATCH, "mad", "mad-text", "opensubtitles")
 ALL_MASKS = ["none", *(f"{place}{percent}" for place in ("end", "random") for percent in range(1, 101))]
 
 
-def vatex_run(pair: str, model: str, mask: str, pretraining: str) -> Run:
-    return Run(pair, model, mask, (pretraining, "vatex") if pretraining else ("vatex",)).canonical()
+def final_run(study: Study, pair: str, model: str, mask: str, pretraining: str) -> Run:
+    """The run that ends on the study's own corpus, or on VATEX."""
+    if pretraining in study.training_corpora and pretraining not in TEXT_CORPORA and not study.has_video(pretraining):
+        pretraining += TEXT_ONLY
+    return Run(pair, model, mask, (*filter(None, [pretraining]), str(study.translation.corpus))).canonical()
 
 
 def pretraining_of(run: Run) -> str:
@@ -29,24 +32,30 @@ def is_skipped(run: Run, patterns: Iterable[str]) -> bool:
 
 def check_skip_patterns(study: Study) -> None:
     """A pattern that no run could ever match is a slip, which would cost the trainings that it was to save."""
+    pairs = study.translation.pair, study.ranking.pair
     for pattern in study.translation.skip:
-        choices = product(ALL_MASKS, (study.translation.pair, study.ranking.pair), MODELS, PRETRAININGS)
-        if not any(is_skipped(vatex_run(pair, model, mask, stage), [pattern]) for mask, pair, model, stage in choices):
+        choices = product(ALL_MASKS, pairs, MODELS, (*PRETRAININGS, *study.translation.pretraining))
+        runs = (final_run(study, pair, model, mask, stage) for mask, pair, model, stage in choices)
+        if not any(is_skipped(run, [pattern]) for run in runs):
+            example = final_run(study, pairs[0], "conformer", "end30", "mad" * study.follows_the_paper)
             raise UserError(
                 f"translation.skip: '{pattern}' matches no run. A pattern must match a whole name, such as "
-                f"{study.translation.pair}/conformer/end30/mad+vatex, as '*/conformer/end30/*' does."
+                f"{example}, as '*/conformer/end30/*' does."
             )
 
 
 def runs_of(study: Study, model: str, mask: str, pretrainings: Iterable[str], pair: str | None = None) -> list[Run]:
     """One model's runs under one mask, less those that the study cannot train or skips."""
-    if model != "text" and study.vatex.video.source == "none":
+    if not (corpus := study.translation.corpus) or (model != "text" and not study.has_video(corpus)):
         return []
+    if model == "lstm":  # its words are those of one corpus, and the paper does not mask it
+        pretrainings = [
+            stage for stage in pretrainings if not stage and (mask == "none" or not study.follows_the_paper)
+        ]
     runs = [
-        vatex_run(pair or study.translation.pair, model, mask, stage)
+        final_run(study, pair or study.translation.pair, model, mask, stage)
         for stage in pretrainings
         if not stage or stage.removesuffix(TEXT_ONLY) in study.training_corpora
-        if model != "lstm" or (mask, stage) == ("none", SCRATCH)  # the paper neither masks nor pretrains its baseline
     ]
     return [run for run in dict.fromkeys(runs) if not is_skipped(run, study.translation.skip)]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-from vidgloss.runs import Mask, Run
+from vidgloss.runs import TEXT_ONLY, Mask, Run
 from vidgloss.settings.base import Settings
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
@@ -131,7 +131,10 @@ def comet_path(run: Run, condition: str) -> str:
 def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> list[str]:
     """What a reader calls a run, under each of these headings."""
     mask = Mask.parse(run.mask)
-    stages = {**CORPORA, "mad-text": "MAD text", "mad": "MAD text" if run.model == "text" else "MAD with video"}
+    stages = {**CORPORA, "mad": "MAD text" if run.model == "text" else "MAD with video"}
+    for stage in run.stages:
+        if (corpus := stage.removesuffix(TEXT_ONLY)) != stage:
+            stages[stage] = f"{CORPORA.get(corpus, corpus)} text"
     labels = {
         "Model": MODELS.get(run.model, run.model),
         "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "No mask",

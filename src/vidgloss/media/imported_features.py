@@ -4,7 +4,8 @@ import logging
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,12 +19,12 @@ from vidgloss.errors import UserError
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, list_files
 from vidgloss.media.decoding import MediaError
 from vidgloss.media.encoders import CLIP_SPECS
-from vidgloss.media.listings import WantedClip, match_names
+from vidgloss.media.listings import WantedClip, match_names, name_of
 
 logger = logging.getLogger(__name__)
 
 IMPORTED_SPECS = {**CLIP_SPECS, "i3d": FeatureSpec("i3d", "VATEX's", 1024, 1.25)}
-ROW_STEPS = {"i3d": 4}  # VATEX publishes about 32 rows a clip, and every fourth is kept
+ROW_STEPS = {IMPORTED_SPECS["i3d"]: 4}  # VATEX publishes about 32 rows a clip, and every fourth is kept
 
 NO_FEATURES = "no features given"
 SHARED_KEY = "features are keyed by a YouTube id that several clips share"
@@ -33,32 +34,27 @@ TOO_MANY_ROWS = "features are much longer than the clip"
 # Of the rows that a clip's length calls for. Single clips may be short, because their videos end early.
 USUAL_SHARE = (0.65, 1.25)
 GREATEST_SHARE = 2
+WIDTH_SAMPLE = 25
 
 Array = Path | tuple[h5py.File, str]
 
 
 def import_features(clips: Sequence[WantedClip], path: Path, store: FeatureWriter) -> None:
     """Add each clip to `store`, or the reason why it cannot be. `path` is an HDF5 file, or a folder."""
-    step = ROW_STEPS.get(store.spec.encoder, 1)
+    step = ROW_STEPS.get(store.spec, 1)
     clips_of_video = Counter(clip.youtube_id for clip in clips)
     shares: list[float] = []
     with ExitStack() as open_files:
-        arrays = _list_arrays(path, open_files)
-        if not (names := match_names(clips, arrays)):
-            example = f", such as {next(iter(arrays))}," if arrays else ""
-            raise UserError(
-                f"None of the {len(arrays)} arrays in {path}{example} is named after a clip. Check video.path: it "
-                f"should hold files such as {clips[0].media_id}.npy, or HDF5 data sets such as {clips[0].media_id}."
-            )
+        arrays = _arrays_of(clips, path, open_files)
         for clip in tqdm(clips, unit="clip", disable=None):
-            key = clip.media_id if clip.media_id in names else clip.youtube_id
-            if key not in names:
+            key = clip.media_id if clip.media_id in arrays else clip.youtube_id
+            if key not in arrays:
                 store.skip(clip.media_id, NO_FEATURES)
                 continue
             try:
                 if key != clip.media_id and clips_of_video[key] > 1:
                     raise MediaError(SHARED_KEY)
-                rows = _read_agreeing([array for name in names[key] for array in arrays[name]], store.spec)[::step]
+                rows = _read_agreeing(arrays[key], store.spec)[::step]
                 if clip.seconds:
                     shares.append(len(rows) / max(1, clip.seconds / store.spec.seconds_per_row))
                     if shares[-1] > GREATEST_SHARE:
@@ -76,14 +72,38 @@ def import_features(clips: Sequence[WantedClip], path: Path, store: FeatureWrite
         )
 
 
-def _list_arrays(path: Path, open_files: ExitStack) -> dict[str, list[Array]]:
-    """Every array in `path`, by the last part of its name, without a file's suffix."""
+def usual_width(clips: Sequence[WantedClip], path: Path) -> int:
+    """The width of features whose encoder is unknown: that of most of the first arrays."""
+    widths = []
+    with ExitStack() as open_files:
+        for first, *_ in islice(_arrays_of(clips, path, open_files).values(), WIDTH_SAMPLE):
+            with suppress(OSError, ValueError, TypeError):
+                widths += _open(first).shape[-1:]
+    if not any(widths):
+        raise UserError(f"The arrays in {path} are unreadable or empty. Save each as (rows, width) with numpy.save.")
+    return statistics.mode(filter(None, widths))
+
+
+def _arrays_of(clips: Sequence[WantedClip], path: Path, open_files: ExitStack) -> dict[str, list[Array]]:
+    """By media id or YouTube id."""
+    arrays = _list_arrays(path, {clip.media_id for clip in clips}, open_files)
+    if not (names := match_names(clips, arrays)):
+        example = f", such as {next(iter(arrays))}," if arrays else ""
+        raise UserError(
+            f"None of the {len(arrays)} arrays in {path}{example} is named after a clip. Check video.path: it "
+            f"should hold files such as {clips[0].media_id}.npy, or HDF5 data sets such as {clips[0].media_id}."
+        )
+    return {key: [array for name in matches for array in arrays[name]] for key, matches in names.items()}
+
+
+def _list_arrays(path: Path, ids: set[str], open_files: ExitStack) -> dict[str, list[Array]]:
+    """Every array in `path`, by the end of its name, without a file's suffix."""
     if not path.exists():
         raise UserError(f"{path} does not exist. Set video.path to a folder of .npy files or to an HDF5 file.")
     arrays: dict[str, list[Array]] = defaultdict(list)
     for file in list_files(path, FEATURE_SUFFIXES):
         if file.suffix.lower() == ".npy":
-            arrays[file.stem].append(file)
+            arrays[name_of(file.absolute(), ids)].append(file)
             continue
         try:
             opened = open_files.enter_context(h5py.File(file, locking=False))
@@ -94,7 +114,7 @@ def _list_arrays(path: Path, open_files: ExitStack) -> dict[str, list[Array]]:
         opened.visit(members.append)
         for member in members:
             if opened.get(member, getclass=True) is h5py.Dataset:
-                arrays[PurePosixPath(member).stem].append((opened, member))
+                arrays[member if member in ids else name_of(PurePosixPath(member), ids)].append((opened, member))
     return arrays
 
 
@@ -109,7 +129,7 @@ def _read_agreeing(copies: Sequence[Array], spec: FeatureSpec) -> NDArray[np.flo
 def _read(array: Array, spec: FeatureSpec) -> NDArray[np.float16]:
     """(rows, width), from that shape or from (1, rows, width) or (rows, 1, width)."""
     try:
-        stored: Any = np.lib.format.open_memmap(array, "r") if isinstance(array, Path) else array[0][array[1]]
+        stored = _open(array)
         if not stored.size:
             raise ValueError("it is empty")
         if stored.shape[-1:] != (spec.width,) or sum(length > 1 for length in stored.shape[:-1]) > 1:
@@ -125,6 +145,10 @@ def _read(array: Array, spec: FeatureSpec) -> NDArray[np.float16]:
     except (OSError, ValueError, TypeError) as error:
         raise MediaError(UNUSABLE, f"{_name(array)}: {error}") from None
     return rows
+
+
+def _open(array: Array) -> Any:
+    return np.lib.format.open_memmap(array, "r") if isinstance(array, Path) else array[0][array[1]]
 
 
 def _name(array: Array) -> str:

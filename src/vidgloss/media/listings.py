@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from vidgloss.artifacts.files import digest, read_metadata, write_metadata
 from vidgloss.media.decoding import MediaError, Source
@@ -17,7 +17,7 @@ Whereabouts = dict[str, Source | MediaError]
 
 @dataclass(frozen=True)
 class WantedClip:
-    """A span of a YouTube video in seconds, or all of it."""
+    """A span of a YouTube video in seconds, or all of it. A user's own video has its name as both ids."""
 
     media_id: str
     youtube_id: str
@@ -34,6 +34,13 @@ def in_shard(media_id: str, shard: int, shards: int) -> bool:
     return int(digest(media_id), 16) % shards == shard
 
 
+def name_of(path: PurePath, ids: Container[str]) -> str:
+    """A file's stem, with as many of its folders as an id such as "day1/take2" has."""
+    parts = (*path.parent.parts, path.stem)
+    endings = (PurePath(*parts[first:]).as_posix() for first in range(len(parts) - 1))
+    return next((ending for ending in endings if ending in ids), path.stem)
+
+
 def match_names(clips: Sequence[WantedClip], names: Iterable[str]) -> dict[str, list[str]]:
     """For each media id and YouTube id of `clips`, those of `names` that stand for it.
 
@@ -45,7 +52,7 @@ def match_names(clips: Sequence[WantedClip], names: Iterable[str]) -> dict[str, 
     by_lower_case = {name.lower(): name for name in ids if lookalikes[name.lower()] == 1}
     exact, loose = defaultdict(list), defaultdict(list)
     for name in names:
-        if (bare := re.sub(r".*\[([\w-]+)\]$", r"\1", name)) in ids:
+        if (bare := name if name in ids else re.sub(r".*\[([\w-]+)\]$", r"\1", name)) in ids:
             exact[bare].append(name)
         elif bare.lower() in by_lower_case:
             loose[by_lower_case[bare.lower()]].append(name)

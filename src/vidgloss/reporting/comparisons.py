@@ -61,14 +61,20 @@ def _p_values(board: Scoreboard, results: list[Result]) -> Iterator[dict[str, fl
 
 def _test_note(board: Scoreboard) -> str:
     metric = "COMET" if board.scoring.comet else "sentence-level chrF"
-    shared = " and ".join(", ".join(board.plan.headings[:-1]).lower().rsplit(", ", 1))
+    plan, units = board.plan, "clips" if board.has_clips else "sentences"
+    constant = [
+        heading
+        for place, heading in enumerate(plan.headings[:-1])
+        if all(entry.labels[place] == group[0].labels[place] for group in plan.groups for entry in group)
+    ]
+    shared = " and ".join(", ".join(constant).lower().rsplit(", ", 1))
     tests = {
         "paired": f"that row in both a paired t-test of {metric} and a paired bootstrap",
         "tukey": f"every other row of its group (the largest p is shown) in Tukey's HSD test of {metric}",
     }
     return (
         f"Δ is the difference from the first row{f' with the same {shared}' if shared else ''}. "
-        f"* marks a row that differs from {tests[board.scoring.test]}, over clips, at p < {board.scoring.level:g}."
+        f"* marks a row that differs from {tests[board.scoring.test]}, over {units}, at p < {board.scoring.level:g}."
     )
 
 
@@ -109,11 +115,13 @@ def _delta_column(metric: str, digits: str) -> Column:
 
 def _scored_body(board: Scoreboard, columns: list[Column], rows: list[Row], notes: list[str]) -> Body:
     statistics, seeds = board.scoring.statistics, board.plan.repeats
+    tested = f"test clips ({len(board.ids):,} sentences)" if board.has_clips else "test sentences"
     sample = (
         f"Brackets hold {100 * statistics.confidence:g}% intervals, from {statistics.resamples:,} resamples of the "
-        f"{board.bootstrap.groups:,} test clips ({len(board.ids):,} sentences). "
+        f"{board.bootstrap.groups:,} {tested}. "
         + (f"Scores are means ± standard deviations over {seeds} seeds. " if seeds > 1 else "")
-        + "Intervals and tests allow for the choice of clips, and not for the chance in training."
+        + f"Intervals and tests allow for the choice of {'clips' if board.has_clips else 'sentences'}, "
+        + "and not for the chance in training."
     )
     signatures = "; ".join(f"{METRICS[metric][0]} {signature}" for metric, signature in board.signatures.items())
     stamps = {} if board.scoring.comet else {"COMET": "not computed, because comet.enabled is false"}

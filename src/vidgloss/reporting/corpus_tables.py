@@ -19,9 +19,11 @@ def sizes(study: Path, plan: Plan) -> Body:
     for group in plan.groups:
         nominal, used = (Corpus(study / path) for path in corpus_paths(group[0].name))
         for entry in group:
+            if entry.labels[-1] not in used.splits and not entry.paper:
+                continue
             rows.append(row := planned_cells(plan, entry))
-            for stage, corpus in (("nominal", nominal), ("used", used)):
-                counts = corpus.splits.get(entry.labels[-1], {})
+            for stage, splits in (("nominal", nominal.details.get("given", nominal.splits)), ("used", used.splits)):
+                counts = splits.get(entry.labels[-1], {})
                 row |= {f"{stage}_{unit}": counts.get(unit) or None for unit in UNITS}
         notes += _losses(used, group[0].labels[0])
     columns = [
@@ -40,6 +42,8 @@ def _losses(corpus: Corpus, name: str) -> Iterator[str]:
     if corpus.dropped:
         reasons = "; ".join(f"{count:,} ({reason})" for reason, count in sorted(corpus.dropped.items()))
         yield f"Texts dropped from {name}: {reasons}."
+    for reason, count in corpus.details.get("overlaps kept", {}).items():
+        yield f"{count:,} training texts of {name} are kept although {reason}, which flatters the scores."
     if quality := corpus.details.get("filter"):
         yield f"The COMET-QE filter kept {quality['share_kept']:.1%} of {name}'s translated sentences."
     elif "filter" in corpus.details:

@@ -72,7 +72,7 @@ def hyperparameters(study: Path, plan: Plan) -> Body:
         {
             "hyperparameter": HEADINGS.get(name, name.replace("_", " ").capitalize()),
             **{model: _setting_cell(settings.get(name)) for model, settings in values.items()},
-            "paper_value": HYPERPARAMETERS.get(name),
+            "paper_value": HYPERPARAMETERS.get(name) if plan.source else None,
         }
         for name in order
     ]

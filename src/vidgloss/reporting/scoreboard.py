@@ -31,6 +31,7 @@ class Scoreboard:
         first = read_translation_scores(self._first)
         self.ids, self.signatures = first.ids, first.signatures
         self.bootstrap = Bootstrap(first.clips, self.scoring.statistics, self.scoring.seed)
+        self.has_clips = first.clips != first.ids  # in a text corpus, each sentence stands alone
         self.tested = "comet" if self.scoring.comet else "chrf"
 
     def result(self, entry: Entry) -> Result:

@@ -1,12 +1,14 @@
 """A study's settings. Their defaults and meanings are in `workflow/config/paper.yaml`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from vidgloss.settings.base import Settings
+from vidgloss.runs import TEXT_ONLY, languages_of
+from vidgloss.settings.base import Settings, unknown_name
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
+from vidgloss.settings.own import CorpusName, Layout, OwnCorpus, check_language
 from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
 from vidgloss.settings.video import VideoSettings
 
@@ -24,6 +26,8 @@ class TokenizerSettings(Settings):
 
 
 class TranslationSettings(Settings):
+    corpus: str | None
+    pretraining: list[str]
     pair: Pair
     models: list[Literal["lstm", "text", "transformer", "conformer"]]
     masks: list[MaskName]
@@ -38,6 +42,7 @@ class Study(Settings):
     seeds: PositiveInt
     threads: PositiveInt
     tables: list[str] | None
+    corpora: dict[CorpusName, OwnCorpus]
     vatex: VatexSettings
     mad: MadSettings
     opensubtitles: OpenSubtitlesSettings
@@ -59,5 +64,56 @@ class Study(Settings):
         return f"{self.folder}/inputs" if self.generated else "resources"
 
     @property
-    def training_corpora(self) -> list[str]:
+    def follows_the_paper(self) -> bool:
+        """Whether the translation runs are the paper's, so that its figures may stand beside their results."""
+        return self.translation.corpus == "vatex" and not self.translation.pretraining
+
+    @property
+    def published_corpora(self) -> list[str]:
         return ["vatex", *(["mad"] * self.mad.enabled), *(["opensubtitles"] * self.opensubtitles.enabled)]
+
+    @property
+    def training_corpora(self) -> list[str]:
+        """Of translation: the one that runs end on, and then those for pretraining."""
+        if self.follows_the_paper:
+            return self.published_corpora
+        earlier = (stage.removesuffix(TEXT_ONLY) for stage in self.translation.pretraining)
+        return list(dict.fromkeys([self.translation.corpus, *earlier])) if self.translation.corpus else []
+
+    @property
+    def used_corpora(self) -> list[str]:
+        """With the user's timed captions, if there are any."""
+        return list(dict.fromkeys([*self.training_corpora, *self.corpora]))
+
+    def has_video(self, corpus: str) -> bool:
+        if corpus in self.corpora:
+            return self.corpora[corpus].video is not None
+        return corpus == "mad" or (corpus == "vatex" and self.vatex.video.source != "none")
+
+    def layout(self, corpus: str) -> Layout:
+        languages = languages_of(self.translation.pair) if corpus in self.training_corpora else ()
+        return self.corpora[corpus].layout(corpus, languages)
+
+    @model_validator(mode="after")
+    def _check_corpora(self) -> Self:
+        translation, own = self.translation, list(self.corpora)
+        if translation.corpus not in (None, "vatex", *own):
+            raise ValueError(f"translation.corpus: {unknown_name('corpus', str(translation.corpus), [*own, 'vatex'])}")
+        if translation.pretraining and not translation.corpus:
+            raise ValueError("translation.pretraining needs a translation.corpus to go on to")
+        others = [name for name in (*own, *self.published_corpora) if name != translation.corpus]
+        for stage in translation.pretraining:
+            if stage.removesuffix(TEXT_ONLY) not in others:
+                choices = unknown_name("corpus", stage, others) if others else "There is no other corpus."
+                raise ValueError(f"translation.pretraining takes other corpora that are enabled. {choices}")
+        languages = languages_of(translation.pair)
+        for name in self.training_corpora:
+            if name not in own and set(languages) != {"en", "zh"}:
+                raise ValueError(f"{name} is English and Chinese, and translation.pair is {translation.pair}")
+            for language in languages:
+                check_language(language)
+        for name in own:
+            if name not in self.training_corpora:
+                raise ValueError(f"corpora.{name} is unused. Name it in translation.corpus or translation.pretraining")
+            self.layout(name)
+        return self

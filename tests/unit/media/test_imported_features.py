@@ -2,10 +2,10 @@ import h5py
 import numpy as np
 import pytest
 
-from vidgloss.artifacts.features import FeatureStore, write_features
+from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
 from vidgloss.errors import UserError
 from vidgloss.media import imported_features
-from vidgloss.media.imported_features import IMPORTED_SPECS, import_features
+from vidgloss.media.imported_features import IMPORTED_SPECS, import_features, usual_width
 from vidgloss.media.listings import WantedClip
 
 CLIPS = [WantedClip(f"{name}_{start}", name, start, start + 10) for name in "abc" for start in (0, 40)][1:]
@@ -86,6 +86,20 @@ def test_other_features_are_refused(folder, load, name, shape, message):
     np.save(folder / f"{name}.npy", rows(*shape))
     with pytest.raises(UserError, match=message):
         load(folder)
+
+
+def test_an_unknown_encoders_width_is_that_of_most_arrays(folder):
+    videos = [WantedClip(name, name) for name in ("val/007", "007", "take 1.5", "Title [x]", "pooled")]
+    np.save(folder / "007.npy", rows(3, 6))
+    np.save(folder / "val/007.npy", rows(1, 4, 6))
+    np.save(folder / "pooled.npy", rows(6))
+    (folder / "Title [x].npy").write_text("cut short")
+    with h5py.File(folder / "more.h5", "w") as file:
+        file["take 1.5"] = rows(5, 6)
+    with write_features(folder.parent / "store", FeatureSpec("mine", "", usual_width(videos, folder), 1)) as store:
+        import_features(videos, folder, store)
+    assert store.lengths == {"val/007": 4, "007": 3, "take 1.5": 5, "pooled": 1}
+    assert store.missing == {"Title [x]": imported_features.UNUSABLE}
 
 
 def test_conflicting_copies_and_wrong_paths_are_refused(folder, load):

@@ -46,6 +46,12 @@ def test_two_files_for_one_clip_must_be_equal(tmp_path):
         find_videos([clip("abc")], tmp_path)
 
 
+def test_an_id_may_name_folders_too(tmp_path):
+    files = {name: place(tmp_path, f"{name}.mp4", name.encode()) for name in ("clips/a/1", "clips/b/1")}
+    found = find_videos([WantedClip(name, name) for name in ("a/1", "clips/b/1")], tmp_path / "clips")
+    assert [source.path for source in found.values()] == list(files.values())
+
+
 def test_a_wrong_folder_is_refused(tmp_path):
     with pytest.raises(UserError, match="is not a folder"):
         find_videos([clip("abc")], tmp_path / "absent")

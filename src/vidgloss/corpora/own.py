@@ -1,0 +1,102 @@
+"""A user's own files as a corpus, row for row, in the splits that they state. Rows that state none are for training."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vidgloss.artifacts.corpus import write_corpus
+from vidgloss.artifacts.delimited import Row
+from vidgloss.artifacts.records import BATCH_ROWS, PARQUET_SUFFIXES, read_parallel, read_records
+from vidgloss.errors import UserError
+from vidgloss.experiments.folders import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from vidgloss.settings.own import Layout
+
+SPELLINGS = {
+    "train": ("train", "training"),
+    "validation": ("validation", "validate", "valid", "val", "dev", "development"),
+    "test": ("test", "testing"),
+}
+SPLIT_OF = {spelling: split for split, spellings in SPELLINGS.items() for spelling in spellings}
+NO_COLUMN = re.compile(" has no (header|column) ")
+CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+FILE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES + FEATURE_SUFFIXES))})$", re.IGNORECASE)
+
+
+def write_given(folder: Path, layout: Layout) -> list[str]:
+    """Returns the ids of the videos that the rows name."""
+    videos: dict[str, None] = {}
+    with write_corpus(folder, layout.name, list(layout.texts), list(SPELLINGS)) as corpus:
+        waiting: dict[str, list[dict[str, Any]]] = {split: [] for split in SPELLINGS}
+        for split, row in _rows(layout):
+            videos[row["media_id"]] = None
+            waiting[split].append(row)
+            if len(waiting[split]) == BATCH_ROWS:
+                corpus.add(split, waiting[split])
+                waiting[split].clear()
+        for split, rows in waiting.items():
+            corpus.add(split, rows)
+    return [video for video in videos if video]
+
+
+def _rows(layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
+    ids: set[str] = set()
+    for key, files in layout.files.items():
+        if isinstance(files, dict):
+            records, origin = read_parallel(files), f"{' and '.join(dict.fromkeys(map(str, files.values())))}, line"
+        else:
+            records = read_records(files, layout.columns, layout.optional)
+            origin = f"{files}, {'row' if files.suffix.lower() in PARQUET_SUFFIXES else 'line'}"
+        prefix, number = "" if key == "file" else f"{key}/", 0
+        try:
+            for number, record in enumerate(records, 1):
+                try:
+                    row_id = prefix + (_new_id(record["id"], prefix, ids) if "id" in record.cells else str(number))
+                    texts = {language: " ".join(record[role].split()) for language, role in layout.texts.items()}
+                    split = _split(record) if key == "file" else key
+                    yield split, {"id": row_id, **_clip(record), **texts}
+                except ValueError as error:
+                    raise UserError(f"{origin} {record.line}: {error}") from None
+            if not number:
+                raise UserError(f"there are no rows in {origin.rpartition(',')[0]}.")
+        except (UserError, OSError) as error:
+            hint = f" Or name its columns in corpora.{layout.name}.columns." * bool(NO_COLUMN.search(str(error)))
+            raise UserError(f"corpora.{layout.name}.{key}: {error}{hint}") from None
+
+
+def _new_id(given: str, prefix: str, seen: set[str]) -> str:
+    if not given or prefix + given in seen:
+        raise ValueError(f"the id '{given}' is empty or repeated. Give each row its own, or leave the id column out.")
+    seen.add(prefix + given)
+    return given
+
+
+def _split(record: Row) -> str:
+    if (given := record.cells.get("split", "train")).lower() not in SPLIT_OF:
+        raise ValueError(f"the split is '{given}'. Write train, validation or test, or set columns.split to null.")
+    return SPLIT_OF[given.lower()]
+
+
+def _clip(record: Row) -> dict[str, Any]:
+    """A corpus without times takes whole videos. In one with times, a row that lacks them has no length."""
+    if not (video := FILE_SUFFIX.sub("", record.cells.get("video", "")).replace("\\", "/").removeprefix("./")):
+        return {"media_id": None}
+    times = [role for role in ("start", "end") if role in record.cells]
+    if len(times) == 1:
+        raise ValueError(f"it has only the {times[0]} of a clip. Name both columns.start and columns.end.")
+    if not times:
+        return {"media_id": video, "start": 0, "end": math.inf}
+    start, end = (_seconds(record, role) for role in times) if record["start"] and record["end"] else (0, 0)
+    return {"media_id": video, "start": max(start, 0), "end": end}
+
+
+def _seconds(record: Row, role: str) -> float:
+    if clock := CLOCK.fullmatch(record[role]):
+        return round(3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", ".")), 6)
+    try:
+        if math.isfinite(seconds := record.number(role)):
+            return seconds
+    except ValueError:
+        pass
+    raise ValueError(f"the {role} is '{record[role]}'. Write seconds, such as 83.5, or a time, such as 00:01:23.5.")

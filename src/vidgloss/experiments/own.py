@@ -1,0 +1,99 @@
+"""A study of a user's own corpora: its runs, the files that it rests on, and tables that show no paper's figure."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vidgloss.artifacts.files import content_digest, digest
+from vidgloss.errors import UserError
+from vidgloss.experiments.comparisons import compare_clips, compare_runs
+from vidgloss.experiments.folders import fingerprint
+from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
+from vidgloss.experiments.plans import CORPORA, Entry, Plan, labels_of
+from vidgloss.experiments.translation import Definition
+from vidgloss.runs import Run
+from vidgloss.settings.own import OwnCorpus
+from vidgloss.settings.study import Study
+
+SPLITS = ("train", "validation", "test")
+HASHED_BYTES = 1 << 27  # a larger file is known by its size and date, so that planning stays quick
+MODEL = "a model in translation.models that can train on it (without video, only text can)"
+
+
+def _grid(study: Study) -> list[list[Run]]:
+    return grid(study, [SCRATCH, *study.translation.pretraining])
+
+
+def _headings(study: Study, *first: str) -> list[str]:
+    return [*first, *["Pretraining"] * bool(study.translation.pretraining)]
+
+
+def dataset_sizes(study: Study) -> Plan:
+    groups = [
+        [Entry(name=corpus, labels=[CORPORA.get(corpus, corpus), split]) for split in SPLITS]
+        for corpus in study.used_corpora
+    ]
+    return Plan(kind="sizes", title="Sizes of the data sets", headings=["Corpus", "Split"], groups=groups)
+
+
+def comparison(study: Study) -> Plan:
+    """Under each mask, every run against the first model without pretraining."""
+    runs = [run for group in _grid(study) for run in group]
+    groups = [[run for run in runs if run.mask == mask] for mask in dict.fromkeys(study.translation.masks)]
+    corpus = str(study.translation.corpus)
+    title = f"Translation of {CORPORA.get(corpus, corpus)}, {study.translation.pair}"
+    return compare_runs(study, title, groups, _headings(study, "Mask", "Model"))
+
+
+def video_reliance(study: Study) -> Plan:
+    runs = [run for group in _grid(study) for run in group if run.model != "text"]
+    return compare_clips(study, runs, _headings(study, "Model", "Mask"))
+
+
+def hyperparameters(study: Study) -> Plan:
+    groups = [_by_model(group[:1]) for group in first_of_each_model(_grid(study))]
+    title = "Hyperparameters, as the runs recorded them"
+    return Plan(kind="hyperparameters", title=title, headings=["Model"], groups=groups)
+
+
+def runtimes(study: Study) -> Plan:
+    groups = [_by_model(group) for group in first_of_each_model(_grid(study))]
+    title = "Time to train, and speed of decoding"
+    return Plan(kind="runtimes", title=title, headings=["Model"], groups=groups, repeats=study.seeds)
+
+
+def _by_model(runs: Iterable[Run]) -> list[Entry]:
+    return [Entry(name=str(run), labels=labels_of(run, ["Model"])) for run in runs]
+
+
+OWN_TABLES = {
+    "dataset-sizes": Definition(dataset_sizes, "a corpus"),
+    "comparison": Definition(comparison, f"translation.corpus, and {MODEL}"),
+    "video-reliance": Definition(video_reliance, "a corpus with video, and a video model in translation.models"),
+    "hyperparameters": Definition(hyperparameters, f"translation.corpus, and {MODEL}"),
+    "runtimes": Definition(runtimes, f"translation.corpus, and {MODEL}"),
+}
+
+
+def text_files(corpus: OwnCorpus) -> dict[str, Path]:
+    """By the setting that names them."""
+    return {
+        f"{key}.{role}".rstrip("."): path
+        for key, files in corpus.files.items()
+        for role, path in (files if isinstance(files, dict) else {"": files}).items()
+    }
+
+
+def files_state(corpus: OwnCorpus) -> str:
+    """Changes when a file does, even to an older date. Saving the same content again changes nothing."""
+    paths = [path for path in text_files(corpus).values() if path.is_file()]
+    return digest([content_digest(p) if p.stat().st_size <= HASHED_BYTES else fingerprint(p, ()) for p in paths])
+
+
+def require_own_files(study: Study) -> None:
+    """Before any job starts: it would delete what was made from a file that is only out of reach."""
+    for name, corpus in study.corpora.items():
+        for setting, path in text_files(corpus).items():
+            if not path.is_file():
+                raise UserError(f"corpora.{name}.{setting}: there is no file {path.absolute()}.")
+        if corpus.video and not corpus.video.path.exists():
+            raise UserError(f"corpora.{name}.video.path: {corpus.video.path.absolute()} does not exist.")

@@ -1,0 +1,158 @@
+"""A user's own corpora: their files, what the columns hold, and how they are split."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from vidgloss.runs import TEXT_ONLY
+from vidgloss.settings.base import Settings, unknown_name
+from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
+
+ROLES = ("video", "start", "end", "split", "id", "caption")  # what a column can hold, besides a language
+TAKEN_WHERE_PRESENT = ("video", "start", "end", "split")
+LANGUAGE = re.compile(r"[A-Za-z]{2,3}(_[A-Za-z0-9]+)*")
+# These name other corpora, folders beside the corpora, or keys of translation.recipes.
+RESERVED = ("vatex", "mad", "opensubtitles", "msrvtt", "activitynet", "given", "nominal", "translated", "null")
+RESERVED_RECIPES = ("lstm", "text", "transformer", "transformers", "conformer")
+RESERVED_ENDINGS = (TEXT_ONLY, "-video", "-audio")
+
+
+def check_language(code: str) -> None:
+    if code in ROLES or not LANGUAGE.fullmatch(code):
+        indonesian = " For Indonesian write id_ID, because id names a row." if code == "id" else ""
+        raise ValueError(f"'{code}' is not a language code such as de, pt_BR or en_masked.{indonesian}")
+
+
+def _corpus_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
+        raise ValueError("a corpus's name may hold only letters, digits, _ and -")
+    if name.lower() in (*RESERVED, *RESERVED_RECIPES) or name.endswith(RESERVED_ENDINGS):
+        raise ValueError(f"vidgloss has another use for '{name}'. Choose another name, such as {name}-own")
+    return name
+
+
+def _by_role(values: Any) -> Any:
+    if not isinstance(values, Mapping):
+        return values
+    named = {"no" if key is False else str(key): value for key, value in values.items()}  # YAML's reading of Norwegian
+    for key in named:
+        if key not in ROLES and not LANGUAGE.fullmatch(key):
+            raise ValueError(f"{unknown_name('key', key, list(ROLES))} Or write a language code, such as de or pt_BR.")
+    return named
+
+
+def _files(value: Any) -> Any:
+    if isinstance(value, list):
+        raise ValueError("name one table, or say what each parallel file holds, as in {en: talks.en, de: talks.de}")
+    return _by_role(value)
+
+
+def _column(value: Any) -> Any:
+    """Snakemake's --config delivers numbers and null as text."""
+    if value in (0, "0"):
+        raise ValueError("positions count from 1")
+    return int(value) if str(value).isdecimal() else {"null": None, "False": "no"}.get(str(value), value)
+
+
+CorpusName = Annotated[str, AfterValidator(_corpus_name)]
+Files = Annotated[UserPath | dict[str, UserPath], BeforeValidator(_files)]  # a table, or a text file for each column
+Column = Annotated[PositiveInt | str | None, BeforeValidator(_column)]
+
+
+class OwnVideoSettings(Settings):
+    source: Literal["videos", "features"]
+    path: UserPath
+    encoder: str
+    seconds_per_row: PositiveFloat | None = None
+    shards: PositiveInt = 4
+    stall_seconds: PositiveFloat = 120
+
+    @model_validator(mode="after")
+    def _suits_the_source(self) -> Self:
+        if self.source == "videos" and self.encoder not in ENCODERS:
+            raise ValueError(unknown_name("encoder", self.encoder, list(ENCODERS)))
+        if self.source == "videos" and self.seconds_per_row:
+            raise ValueError("seconds_per_row describes given features. With source 'videos', leave it out")
+        if self.encoder not in ENCODERS and not self.seconds_per_row:
+            raise ValueError(f"'{self.encoder}' is none of {', '.join(ENCODERS)}, so its features need seconds_per_row")
+        return self
+
+    def as_set(self, template: VideoSettings) -> VideoSettings:
+        """As the rules for video features take it."""
+        return template.model_copy(update=self.model_dump(exclude={"seconds_per_row"}))
+
+
+class Splitting(Settings):
+    held_out_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.1  # in each of validation and test, if not given
+    held_out_limit: PositiveInt = 5000  # texts in each
+    overlap: Literal["drop", "keep"] = "drop"  # training rows that repeat held-out text or footage
+
+
+class Layout(Settings):
+    """All that reading a corpus depends on."""
+
+    name: str
+    languages: list[str]  # the source and the target, or none for timed captions
+    files: dict[str, Files]  # by the setting that names them: "file", or a split
+    columns: dict[str, int | str]  # by role: those that a table must have
+    optional: list[str]  # roles that are read where a table has a column of their name
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """By language: the role that holds it."""
+        return {language: language for language in self.languages} or {"en": "caption"}
+
+
+class OwnCorpus(Splitting):
+    file: Files | None = None
+    train: Files | None = None
+    validation: Files | None = None
+    test: Files | None = None
+    columns: Annotated[dict[str, Column], BeforeValidator(_by_role)] = {}
+    video: OwnVideoSettings | None = None
+
+    @property
+    def files(self) -> dict[str, Files]:
+        return {key: files for key in ("file", "train", "validation", "test") if (files := getattr(self, key))}
+
+    @property
+    def splitting(self) -> Splitting:
+        return Splitting(**self.model_dump(include=set(Splitting.model_fields)))
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if list(self.files) != ["file"] and (self.file or not self.train):
+            raise ValueError("give either `file`, or `train` with `validation` and `test` where you have them")
+        if self.columns.get("split") and not self.file:
+            raise ValueError("columns.split is for one `file` that holds all the splits")
+        if self.columns and all(isinstance(files, dict) for files in self.files.values()):
+            raise ValueError("parallel text files have no columns. Leave `columns` out")
+        if len({type(column) for column in self.columns.values() if column}) > 1:
+            raise ValueError("columns mixes names and positions. Use names if the table has a header, else positions")
+        return self
+
+    def layout(self, name: str, languages: Sequence[str]) -> Layout:
+        """For translation between `languages` or, without them, for timed captions."""
+        needed = [*languages, *["video"] * bool(self.video)] if languages else ["video", "start", "end", "caption"]
+        by_position = any(isinstance(column, int) for column in self.columns.values())
+        for key, files in self.files.items():
+            if not isinstance(files, dict):
+                key, files = "columns", ({} if by_position else dict.fromkeys(needed, "its own name")) | self.columns
+            if lacking := [role for role in needed if not files.get(role)]:
+                pair = f" (translation.pair is {'-'.join(languages)})" if lacking[0] in languages else ""
+                raise ValueError(f"corpora.{name}.{key} must say where '{lacking[0]}' is{pair}")
+        read = (*needed, *TAKEN_WHERE_PRESENT, "id")
+        named = {role: column for role, column in self.columns.items() if column and role in read}
+        optional = [role for role in TAKEN_WHERE_PRESENT if role not in (*needed, *self.columns)]
+        return Layout(
+            name=name,
+            languages=list(languages),
+            files={
+                key: {role: files[role] for role in files if role in read} if isinstance(files, dict) else files
+                for key, files in self.files.items()
+            },
+            columns={role: role for role in needed} | named,
+            optional=[role for role in optional if not by_position and (self.file or role != "split")],
+        )

@@ -1,0 +1,101 @@
+import os
+
+import pytest
+from made_up_study import study_with
+
+from vidgloss.errors import UserError
+from vidgloss.experiments.grid import check_skip_patterns
+from vidgloss.experiments.own import files_state
+from vidgloss.experiments.tables import plan_tables
+
+VIDEO = {"source": "features", "path": "features", "encoder": "clip-b32"}
+TEXT, FILMED = {"file": "a.csv"}, {"file": "a.csv", "video": VIDEO}
+
+
+def own(corpora, pair="en-pt_BR", **translation):
+    translation = {"corpus": next(iter(corpora)), "pair": pair, "masks": ["end30"], **translation}
+    return study_with(corpora=corpora, translation=translation)
+
+
+def built(study):
+    plans, obstacles = plan_tables(study)
+    return {name: plan for name, plan in plans.items() if not obstacles[name]}
+
+
+def test_every_run_is_compared_with_the_first_under_its_mask():
+    plans = built(own({"talks": FILMED}, masks=["none", "end30"]))
+    assert list(plans) == ["dataset-sizes", "hyperparameters", "runtimes", "video-reliance", "comparison"]
+    assert [[entry.name for entry in group] for group in plans["comparison"].groups] == [
+        [f"en-pt_BR/{model}/{mask}/talks" for model in ("lstm", "text", "transformer", "conformer")]
+        for mask in ("none", "end30")
+    ]
+    assert not any(name in path for plan in plans.values() for path in plan.inputs() for name in ("mad", "vatex"))
+    assert "video-reliance" not in built(own({"talks": TEXT}))
+
+
+def test_text_pretraining_is_shared_and_video_pretraining_is_not():
+    corpora = {"talks": FILMED, "books": TEXT, "films": FILMED}
+    pretraining = ["books", "films", "films-text", "opensubtitles"]
+    plan = built(own(corpora, "zh-en", models=["conformer"], pretraining=pretraining))["comparison"]
+    assert {entry.labels[-1]: str(run.parent) for entry, run in zip(plan.entries, plan.runs, strict=True)} == {
+        "No pretraining": "None",
+        "books text": "zh-en/text/end30/books",
+        "films": "zh-en/conformer/end30/films",
+        "films text": "zh-en/text/end30/films",
+        "OpenSubtitles": "zh-en/text/none/opensubtitles",
+    }
+
+
+def test_no_papers_figure_stands_beside_vatex_after_own_pretraining():
+    plans = built(own({"books": TEXT}, "en-zh", corpus="vatex", pretraining=["books", "mad"], masks=["none"]))
+    assert "en-zh/text/none/mad+vatex" in map(str, plans["comparison"].runs)
+    assert not any(plan.source or entry.paper for plan in plans.values() for entry in plan.entries)
+
+
+def test_skip_patterns_know_own_runs():
+    check_skip_patterns(own({"talks": FILMED, "books": TEXT}, pretraining=["books"], skip=["*/books-text+talks"]))
+    with pytest.raises(UserError, match="such as en-pt_BR/conformer/end30/talks"):
+        check_skip_patterns(own({"talks": FILMED}, skip=["*/vatex"]))
+
+
+@pytest.mark.parametrize(
+    ("corpora", "translation", "message"),
+    [
+        ({"talks": TEXT}, {"corpus": "talk"}, "translation.corpus: Unknown corpus 'talk'. Did you mean 'talks'"),
+        ({"talks": TEXT, "books": TEXT}, {}, "corpora.books is unused"),
+        ({"talks": TEXT}, {"pretraining": ["mad"]}, "mad is English and Chinese, and translation.pair is en-pt_BR"),
+        ({"talks": TEXT}, {"pretraining": ["talks"]}, "takes other corpora"),
+        ({"talks": TEXT}, {"pair": "en-id"}, "For Indonesian write id_ID"),
+        ({"talks": TEXT}, {"pair": "en-pt-BR"}, "pt_BR"),
+        ({"talks": TEXT}, {"pair": "en-en"}, "en_masked-en"),
+        ({"talks": TEXT}, {"models": ["conformer"]}, "without video, only text can"),
+        ({"mad": TEXT}, {}, "another use for 'mad'"),
+        ({"a+b": TEXT}, {}, "only letters"),
+        ({"talks": {"test": "a.csv"}}, {}, "corpora.talks: give either `file`, or `train`"),
+        ({"talks": {"file": ["a.en", "a.pt"]}}, {}, "corpora.talks.file: .*what each parallel file holds"),
+        ({"talks": {"file": {"en": "a", "pt": "b"}}}, {}, "corpora.talks.file must say where 'pt_BR' is"),
+        ({"talks": {**TEXT, "columns": {"vidoe": "v"}}}, {}, "Did you mean 'video'"),
+        ({"talks": {**TEXT, "columns": {"en": 0}}}, {}, "positions count from 1"),
+        ({"talks": {**TEXT, "columns": {"en": 1, "pt_BR": "pt"}}}, {}, "mixes names and positions"),
+        ({"talks": {**FILMED, "columns": {"en": 1, "pt_BR": 2}}}, {}, "columns must say where 'video' is"),
+        ({"talks": {**TEXT, "video": {**VIDEO, "encoder": "resnet"}}}, {}, "need seconds_per_row"),
+    ],
+)
+def test_a_mistake_names_its_setting(corpora, translation, message):
+    with pytest.raises(UserError, match=message):
+        plan_tables(own(corpora, **translation))
+
+
+def test_yaml_and_the_command_line_may_mangle_columns():
+    study = own({"talks": {**TEXT, "columns": {False: "2", "en": "1", "split": "null"}}}, "en-no")
+    assert study.layout("talks").columns == {"en": 1, "no": 2}
+
+
+def test_a_files_content_decides_what_reruns(tmp_path):
+    corpus = own({"talks": {"file": tmp_path / "a.csv"}}).corpora["talks"]
+    states = [files_state(corpus)]
+    for text, date in [("one", 5), ("one", 9), ("two", 5)]:
+        (tmp_path / "a.csv").write_text(text)
+        os.utime(tmp_path / "a.csv", (date, date))
+        states.append(files_state(corpus))
+    assert states[1] == states[2] and len(set(states)) == 3

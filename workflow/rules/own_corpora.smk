@@ -1,0 +1,91 @@
+"""The user's own corpora: read as they are, split, and then less the rows that have no features."""
+
+from vidgloss.experiments.own import files_state, require_own_files
+
+OWN_NAMES = "|".join(study.corpora) or "(?!)"
+OWN_FEATURES = {name: own.video for name, own in study.corpora.items() if own.video and own.video.source == "features"}
+
+
+def of_corpus(choose):
+    """An input or param that depends on the name of a job's corpus."""
+    return lambda wildcards: choose(wildcards.corpus)
+
+
+def followed_by(name):
+    return f"{STUDY}/corpora/nominal/{study.translation.corpus}" if name in study.training_corpora[1:] else []
+
+
+rule read_own_corpus:
+    output:
+        corpus=directory(f"{STUDY}/corpora/given/{{corpus}}"),
+        wanted=f"{STUDY}/clips/{{corpus}}/wanted.json",
+    params:
+        layout=of_corpus(lambda name: as_json(study.layout(name))),
+        # Not inputs: a file that replaces another may bring an older date, and a dry run must not need it.
+        files=of_corpus(lambda name: files_state(study.corpora[name])),
+    log:
+        f"{LOGS}/read_own_corpus/{{corpus}}.log",
+    wildcard_constraints:
+        corpus=OWN_NAMES,
+    shell:
+        stage("read_own_corpus", "params.layout", "output.corpus", "output.wanted")
+
+
+rule split_own_corpus:
+    input:
+        given=f"{STUDY}/corpora/given/{{corpus}}",
+        followed_by=of_corpus(followed_by),
+    output:
+        corpus=directory(f"{STUDY}/corpora/nominal/{{corpus}}"),
+    params:
+        splitting=of_corpus(lambda name: as_json(study.corpora[name].splitting)),
+        seed=study.seed,
+    log:
+        f"{LOGS}/split_own_corpus/{{corpus}}.log",
+    wildcard_constraints:
+        corpus=OWN_NAMES,
+    shell:
+        stage(
+            "split_own_corpus", "input.given", "input.followed_by", "params.splitting", "params.seed", "output.corpus"
+        )
+
+
+rule import_own_features:
+    input:
+        wanted=f"{STUDY}/clips/{{corpus}}/wanted.json",
+    output:
+        features=directory(f"{STUDY}/features/{{corpus}}"),
+    params:
+        path=of_corpus(lambda name: str(OWN_FEATURES[name].path)),
+        files=of_corpus(lambda name: user_files(OWN_FEATURES[name])),
+        encoder=of_corpus(lambda name: OWN_FEATURES[name].encoder),
+        seconds_per_row=of_corpus(lambda name: OWN_FEATURES[name].seconds_per_row or []),
+    log:
+        f"{LOGS}/import_own_features/{{corpus}}.log",
+    wildcard_constraints:
+        corpus="|".join(OWN_FEATURES) or "(?!)",
+    shell:
+        stage(
+            "import_own_features",
+            "input.wanted",
+            "params.path",
+            "params.encoder",
+            "params.seconds_per_row",
+            "output.features",
+        )
+
+
+rule keep_usable_pairs:
+    input:
+        nominal=f"{STUDY}/corpora/nominal/{{corpus}}",
+        features=of_corpus(lambda name: f"{STUDY}/features/{name}" if study.has_video(name) else []),
+    output:
+        corpus=directory(f"{STUDY}/corpora/{{corpus}}"),
+    params:
+        setting="corpora.{corpus}.video",
+    log:
+        f"{LOGS}/keep_usable_pairs/{{corpus}}.log",
+    wildcard_constraints:
+        corpus="|".join(name for name in study.training_corpora if name in study.corpora) or "(?!)",
+    shell:
+        stage("keep_usable_clips", "input.nominal", "input.features", "params.setting", "output.corpus")
