@@ -120,6 +120,15 @@ def test_markup_stays_text_and_neither_mad_nor_leftovers_are_shown(folder):
     assert not re.search("SECRET|masking|End 30|end30", html)
 
 
+def test_a_lone_text_model_shows_its_best_and_worst(folder):
+    off = {"enabled": False}
+    html = page_of(folder, "mad-pretraining", mad=off, comet=off, translation={"models": ["text"]})
+    lists = example_lists(parse_page(html), "All systems: vatex · en-zh · Text only")
+    best, worst = ([float(rows_of(example)[-1][-1]) for example in lists[name]] for name in ("Best", "Worst"))
+    assert list(lists) == ["At random", "Best", "Worst"]
+    assert best + worst[::-1] == sorted(best + worst, reverse=True)
+
+
 def test_an_unquotable_corpus_gives_no_examples(folder, monkeypatch):
     monkeypatch.setattr(translation_examples, "UNQUOTABLE", ("vatex",))
     assert not with_class(parse_page(page_of(folder, "mad-pretraining", **SMALL)), "example")

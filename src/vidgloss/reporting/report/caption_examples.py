@@ -51,7 +51,8 @@ def caption_views(record: JobRecord, jobs: Sequence[Job], plan: CaptionPlan) -> 
         lists["At random"] = dict.fromkeys(at_random(events, LONGEST_LIST), "")
         places = [place for chosen in lists.values() for place in chosen]
         ids = [events[place]["id"] for place in places]
-        outputs, lines = defaultdict(list), defaultdict(list)
+        outputs: dict[int, list[Output]] = defaultdict(list)
+        lines: dict[int, list[Line]] = defaultdict(list)
         for system in systems:
             rows = dict(zip(places, read_predictions(system.predictions, ids), strict=True))
             for place, row in rows.items():
