@@ -68,10 +68,10 @@ def read_table(file: AnyPath) -> DataFrame:
     from pandas import DataFrame
 
     from vidgloss.artifacts.tables import load_table
-    from vidgloss.reporting.formats import _tidy_fields, full_notes, full_title
+    from vidgloss.reporting.formats import full_notes, full_title, tidy_fields
 
     table, _ = load_table(_existing(Path(file).with_suffix(".json")))
-    frame = DataFrame(dict(field for column in table.filled_columns for field in _tidy_fields(table, column)))
+    frame = DataFrame(dict(field for column in table.filled_columns for field in tidy_fields(table, column)))
     frame.attrs.update(title=full_title(table), notes=full_notes(table), generated=table.generated)
     return frame
 

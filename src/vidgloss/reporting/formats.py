@@ -48,7 +48,7 @@ def printed_rows(table: Table) -> list[list[str]]:
 
 def as_tsv(table: Table) -> str:
     """A header and a line a row. Each number has a column of its own, and each stamp is a constant column."""
-    fields = dict(field for column in table.filled_columns for field in _tidy_fields(table, column))
+    fields = dict(field for column in table.filled_columns for field in tidy_fields(table, column))
     for topic, text in _stamps(table).items():
         fields["note_" + re.sub(r"\W+", "_", topic.lower())] = [text] * len(table.rows)
     buffer = io.StringIO()
@@ -115,7 +115,7 @@ def _printed_number(number: float, specification: str | None) -> str:
     return re.sub("^-", "−", format(number, specification or ""))
 
 
-def _tidy_fields(table: Table, column: Column) -> Iterator[tuple[str, list[float | str | None]]]:
+def tidy_fields(table: Table, column: Column) -> Iterator[tuple[str, list[float | str | None]]]:
     """A column's values, and then those of its intervals, spreads and marks that it has."""
     cells = [row.get(column.key) for row in table.rows]
     yield column.key, [cell.value if isinstance(cell, Estimate) else cell for cell in cells]
