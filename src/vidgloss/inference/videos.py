@@ -17,14 +17,13 @@ Video = Path | str | NDArray[np.floating]  # a video file, a .npy file of its fe
 MAX_OVERRUN_SECONDS = 5
 
 
-def encoder_of(spec: FeatureSpec) -> Encoder:
+def encoder_of(spec: FeatureSpec, remedy: str = "Give it such features, or train on extracted ones.") -> Encoder:
     """The encoder that gives the features which a model records."""
     encoder = load_encoder(spec.encoder) if spec.encoder in ENCODERS else None
     if encoder is None or (encoder.spec.width, encoder.spec.seconds_per_row) != (spec.width, spec.seconds_per_row):
         raise UserError(
             f"This model was trained on imported {spec.encoder} features ({spec.width} wide, "
-            f"{spec.seconds_per_row:g} s a row), which vidgloss cannot extract from a video. Give it such features, "
-            "or train on extracted ones."
+            f"{spec.seconds_per_row:g} s a row), which vidgloss cannot extract from a video. {remedy}"
         )
     return encoder
 

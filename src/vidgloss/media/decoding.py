@@ -4,10 +4,10 @@ import re
 import socket
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, ClassVar
+from typing import IO, Any, ClassVar, TypeVar
 
 import ffmpeg
 import numpy as np
@@ -98,6 +98,7 @@ class Sound:
 
 
 Decoding = Frames | Sound
+Piece = TypeVar("Piece")
 
 
 def decode(
@@ -107,16 +108,25 @@ def decode(
 
     Raises `MediaError`, possibly after some pieces, if the source is bad or gives nothing for `stall_seconds`.
     """
+    return run_ffmpeg(_graph(source, decoding), source, decoding.read, decoding.absent, stall_seconds)
+
+
+def run_ffmpeg(
+    graph: Any, source: Source, read: Callable[[IO[bytes]], Iterator[Piece]], absent: str, stall_seconds: float | None
+) -> Generator[Piece, None, None]:
+    """What `read` makes of the output of an ffmpeg-python graph. `absent` is the reason to give if there is none."""
+    command = graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])
     if isinstance(source.path, Path) and (source.path.is_dir() or not source.path.exists()):
         raise MediaError(UNREADABLE, "it is a folder" if source.path.is_dir() else "it does not exist")
     ours, theirs = socket.socketpair()  # a pipe whose reads can time out
     ours.settimeout(stall_seconds)
     pieces = 0
     with ours, theirs, ours.makefile("rb") as output, tempfile.TemporaryFile("w+", errors="replace") as messages:
-        process = subprocess.Popen(_command(source, decoding), stdout=theirs.fileno(), stderr=messages)
+        # A shell's <(...) names an inherited descriptor. Python's own are not inherited in any case.
+        process = subprocess.Popen(command, stdout=theirs.fileno(), stderr=messages, close_fds=False)
         try:
             theirs.close()
-            for piece in decoding.read(output):
+            for piece in read(output):
                 pieces += 1
                 yield piece
             process.wait(stall_seconds)
@@ -128,24 +138,26 @@ def decode(
         messages.seek(0)
         lines = [re.sub(r"^(\[.*?\] )+", "", line).strip() for line in messages.readlines(1 << 20)]
     if any("matches no streams" in line for line in lines):
-        raise MediaError(decoding.absent, "the file has no such stream")
+        raise MediaError(absent, "the file has no such stream")
     if process.returncode:
         raise MediaError(DAMAGED if pieces else UNREADABLE, f"ffmpeg: {lines[0] if lines else process.returncode}")
     damage = next(filter(DAMAGE.search, lines), None)
     if damage and isinstance(source.path, Path) and source.path.is_file():  # a live stream may start anywhere
         raise MediaError(DAMAGED, f"ffmpeg: {damage}")
     if not pieces:
-        raise MediaError(PAST_THE_END) if source.start else MediaError(decoding.absent, "the stream is empty")
+        raise MediaError(PAST_THE_END) if source.start else MediaError(absent, "the stream is empty")
 
 
-def _command(source: Source, decoding: Decoding) -> list[str]:
+def ffmpeg_input(source: Source, **options: Any) -> Any:
     address = f"file:{source.path}" if isinstance(source.path, Path) else source.path  # a name may hold a colon
-    seek = 0 if address.lower().endswith(UNINDEXED_SUFFIXES) else source.start
+    # Filters that restarted at a change of size or channels would count time from 0 again.
+    return ffmpeg.input(address, reinit_filter=0, **options)
+
+
+def _graph(source: Source, decoding: Decoding) -> Any:
+    seek = 0 if str(source.path).lower().endswith(UNINDEXED_SUFFIXES) else source.start
     before = {"ss": f"{seek:f}", **decoding.seek_options} if seek else {}
     after = decoding.output_options(source.start - seek)
     if source.end is not None:
         after["t"] = f"{source.end - source.start:f}"
-    # Filters that restarted at a change of size or channels would count time from 0 again.
-    stream = ffmpeg.input(address, reinit_filter=0, **before)[decoding.stream]
-    graph = stream.output("pipe:1", flush_packets=1, **after)
-    return graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])
+    return ffmpeg_input(source, **before)[decoding.stream].output("pipe:1", flush_packets=1, **after)
