@@ -97,7 +97,7 @@ def test_a_throttled_clip_is_retried_later_and_not_recorded_as_gone(workflow, tm
 @pytest.mark.parametrize(
     ("video", "message"),
     [
-        ({"encoder": "i3d"}, "source 'youtube' takes one of"),
+        ({"source": "features", "path": "f", "encoder": "vggish"}, "source 'features' takes one of"),
         ({"path": "clips"}, "Set source to 'videos' or 'features'"),
     ],
 )

@@ -4,7 +4,7 @@ A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its 
 """
 
 from vidgloss.experiments.folders import SUFFIXES, fingerprint
-from vidgloss.settings.video import CLIP_ENCODERS
+from vidgloss.settings.video import PRETRAINED_ENCODERS
 
 VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets(study.vatex.video)} | {
     name: own.video.as_set(study.vatex.video)
@@ -56,7 +56,7 @@ def located_videos(wildcards):
 
 
 def fetched_weights(video):
-    return f"{STUDY}/weights/{video.encoder}.txt" if video.encoder in CLIP_ENCODERS else []
+    return f"{STUDY}/weights/{video.encoder}.txt" if video.encoder in PRETRAINED_ENCODERS else []
 
 
 rule download_clips:
@@ -140,7 +140,7 @@ rule fetch_clip_weights:
         f"{LOGS}/fetch_clip_weights/{{encoder}}.log",
     localrule: True
     wildcard_constraints:
-        encoder="|".join(CLIP_ENCODERS),
+        encoder="|".join(PRETRAINED_ENCODERS),
     shell:
         stage("fetch_clip_weights", "wildcards.encoder", "output.receipt")
 

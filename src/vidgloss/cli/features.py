@@ -18,7 +18,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
     parser.add_argument(
-        "--encoder", default="clip-l14", metavar="NAME", help="clip-l14 (the default), clip-b32 or logmel"
+        "--encoder", default="clip-l14", metavar="NAME", help="clip-l14 (the default), clip-b32, i3d, vggish or logmel"
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.set_defaults(action=write_features)

@@ -16,7 +16,8 @@ from pydantic import (
 from vidgloss.settings.base import Settings, unknown_name
 
 CLIP_ENCODERS = ("clip-l14", "clip-b32")
-ENCODERS = (*CLIP_ENCODERS, "logmel")  # those that extract features here
+PRETRAINED_ENCODERS = (*CLIP_ENCODERS, "i3d", "vggish")
+ENCODERS = (*PRETRAINED_ENCODERS, "logmel")  # those that extract features here
 IMPORTED_ENCODERS = (*CLIP_ENCODERS, "i3d")  # those whose features a user can bring
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
