@@ -11,7 +11,8 @@ from pathlib import Path
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.cli.stage import run_stage
-from vidgloss.corpora.usable import check_sound, check_times, keep_usable
+from vidgloss.corpora.activitynet import check_coverage
+from vidgloss.corpora.usable import check_times, keep_usable
 
 
 def main(
@@ -21,7 +22,7 @@ def main(
     if video and setting:
         check_times(source, video, setting)
     if video and audio:
-        check_sound(video, sound := FeatureStore(audio))
+        check_coverage(sound := FeatureStore(audio), "audio", source.name, video.lengths)
         check_times(source, sound, "captioning.audio")
     keep_usable(corpus, source, video, setting or f"{source.name}.video", timed=bool(setting))
 

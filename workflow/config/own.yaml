@@ -18,6 +18,15 @@
 # translation:
 #   corpus: talks
 #   pair: en-de
+#
+# Timed captions have the columns video, start, end and caption:
+#
+# corpora:
+#   events: {file: events.csv}
+# captioning:
+#   corpus: events
+#   video: {source: videos, path: videos, encoder: clip-b32}
+#   audio: {source: videos, path: videos, encoder: logmel}    # optional
 
 study: own
 
@@ -59,4 +68,32 @@ translation:
         validation_size: 1000
 
 captioning:
-  enabled: false
+  corpus: null
+  audio:
+    source: none
+  shards: 4
+  embeddings: learned
+  sweep: []
+  ablation: false
+  recipe:
+    architecture:
+      audio_width: 64
+      video_width: 128
+      caption_width: 128
+      attention_width: 128
+      expansion: 2
+      encoder_blocks: 1
+      decoder_blocks: 1
+    detector:
+      width: 32
+    training:
+      optimizer: muon
+      learning_rate: 5.0e-3
+      finetuning_learning_rate: 2.0e-3
+      label_smoothing: 0.1
+      warmup_steps: 30
+      decay: true
+      batch_size: 64
+      max_epochs: 10
+      validate_every: 2
+      validation_size: 2000

@@ -88,8 +88,10 @@ ranking:              # the human evaluation
 
 captioning:
   enabled: true       # false builds the translation study alone
+  corpus: activitynet # or your timed captions, by their name under `corpora`, or null for no captioning
   video:
-    source: published # published (BMT's features) | features (.npy files, in a folder or a zip file) | videos (a folder)
+    source: published # published (BMT's features) | features (.npy files, in a folder or a zip file) |
+                      # videos (a folder) | youtube (ActivityNet's videos, downloaded once for both streams)
     path: null        # for features and videos
     encoder: i3d      # what made the features; for videos, what extracts them: clip-l14 or clip-b32
     seconds_per_row: null   # of given features, if it is not the encoder's own rate or vidgloss does not know the encoder
@@ -100,6 +102,12 @@ captioning:
     seconds_per_row: null
   shards: 16          # jobs that extraction from videos is divided into
   stall_seconds: 120  # a video that yields nothing for this long is recorded and skipped
+  download:           # as under vatex.video
+    url: https://www.youtube.com/watch?v={id}
+    pause_seconds: 12
+    retries: 3
+    cookies: null
+    skip_failed: false
   embeddings: glove   # glove (frozen) | learned (needs no download)
   similarity: 0.6     # S, of the students in the table
   sweep: [0.4, 0.6, 0.8]    # S, of the students in the figure caption-training

@@ -1,14 +1,15 @@
-"""ActivityNet Captions: its annotations, the features of its two streams, and the words of its captions."""
+"""ActivityNet Captions, or the user's own in its place: the events, the features of two streams, and the words."""
 
 from vidgloss.experiments.captioning import ANNOTATION_FILES, CaptionRun, caption_recipe
 from vidgloss.experiments.folders import fingerprint
 
 CAPTIONING = study.captioning
 ANNOTATIONS = [published("activitynet/captions.zip", name) for name in ANNOTATION_FILES.values()]
-EVENTS = f"{STUDY}/corpora/activitynet"
-STORES = {name: [f"{STUDY}/features/activitynet-{name}"] * (name in CAPTIONING.streams) for name in ("video", "audio")}
+CAPTIONS = CAPTIONING.own_corpus or "activitynet"
+EVENTS = f"{STUDY}/corpora/{CAPTIONS}"
+STORES = {name: [f"{STUDY}/features/{CAPTIONS}-{name}"] * (name in CAPTIONING.streams) for name in ("video", "audio")}
 BMT_FOLDERS = {"video": "i3d_25fps_stack64step64_2stream_npy", "audio": "vggish_npy"}
-IMPORTED = [name for name, stream in CAPTIONING.streams.items() if stream.source != "videos"]
+IMPORTED = [name for name, stream in CAPTIONING.streams.items() if not stream.is_extracted]
 USES_GLOVE = CAPTIONING.embeddings == "glove"
 
 with plain_errors():
@@ -58,10 +59,10 @@ rule list_activitynet_videos:
 
 rule import_activitynet_features:
     input:
-        wanted=f"{STUDY}/clips/activitynet-{{stream}}/wanted.json",
+        wanted=f"{STUDY}/clips/{CAPTIONS}-{{stream}}/wanted.json",
         archive=published_zip,
     output:
-        features=directory(f"{STUDY}/features/activitynet-{{stream}}"),
+        features=directory(f"{STUDY}/features/{CAPTIONS}-{{stream}}"),
     params:
         path=features_path,
         files=features_state,
@@ -87,11 +88,37 @@ rule prepare_activitynet:
         **STORES,
         annotations=ANNOTATIONS,
     output:
-        corpus=directory(EVENTS),
+        corpus=directory(f"{STUDY}/corpora/activitynet"),
     log:
         f"{LOGS}/prepare_activitynet.log",
     shell:
         stage("prepare_activitynet", "input.annotations", "input.video", "input.audio", "output.corpus")
+
+
+if CAPTIONING.own_corpus:
+
+    rule list_own_videos:
+        input:
+            wanted=f"{STUDY}/clips/{CAPTIONS}/wanted.json",
+        output:
+            wanted=f"{STUDY}/clips/{CAPTIONS}-{{stream,video|audio}}/wanted.json",
+        localrule: True
+        shell:
+            "cp {input.wanted:q} {output.wanted:q}"
+
+    rule keep_usable_events:
+        input:
+            nominal=f"{STUDY}/corpora/nominal/{CAPTIONS}",
+            features=STORES["video"],
+            audio=STORES["audio"],
+        output:
+            corpus=directory(EVENTS),
+        params:
+            setting="captioning.video",
+        log:
+            f"{LOGS}/keep_usable_events.log",
+        shell:
+            stage("keep_usable_clips", "input.nominal", "input.features", "input.audio", "params.setting", "output.corpus")
 
 
 rule caption_vocabulary:

@@ -19,7 +19,8 @@ CAPTIONING_FILES = {
 }
 
 with plain_errors():
-    obstacles = dict.fromkeys(CAPTIONING_FILES, None if CAPTIONING.enabled else "captioning.enabled")
+    lacking = [f"captioning.{name}" for name in ("enabled", "corpus") if not getattr(CAPTIONING, name)]
+    obstacles = dict.fromkeys(CAPTIONING_FILES, " and ".join(lacking) or None)
     CAPTIONING_TARGETS = [CAPTIONING_FILES[name] for name in select_tables(study, obstacles)]
 
 

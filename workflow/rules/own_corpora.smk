@@ -5,6 +5,14 @@ from vidgloss.experiments.own import files_state, require_own_files
 OWN_NAMES = "|".join(study.corpora) or "(?!)"
 OWN_FEATURES = {name: own.video for name, own in study.corpora.items() if own.video and own.video.source == "features"}
 
+if not study.translation.corpus and not (study.captioning.enabled and study.captioning.corpus):
+    sys.exit(
+        "Error: This study has no corpus. Give one in a file for --configfile, such as:\n"
+        "  corpora: {talks: {file: talks.csv}}\n"
+        "  translation: {corpus: talks, pair: en-de}\n"
+        f"{BUNDLE / 'workflow/config/own.yaml'} explains the settings."
+    )
+
 
 def of_corpus(choose):
     """An input or param that depends on the name of a job's corpus."""

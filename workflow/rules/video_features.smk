@@ -6,7 +6,7 @@ A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its 
 from vidgloss.experiments.folders import SUFFIXES, fingerprint
 from vidgloss.settings.video import PRETRAINED_ENCODERS
 
-VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets(study.vatex.video)} | {
+VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
     name: own.video.as_set(study.vatex.video)
     for name, own in study.corpora.items()
     if own.video and own.video.source == "videos"
@@ -51,8 +51,11 @@ def each_shard(pattern):
 
 
 def located_videos(wildcards):
-    record = "downloaded" if VIDEO_SETS[wildcards.video_set].source == "youtube" else "found"
-    return f"{STUDY}/clips/{wildcards.video_set}/{record}.json"
+    if VIDEO_SETS[name := wildcards.video_set].source != "youtube":
+        return f"{STUDY}/clips/{name}/found.json"
+    if name == "activitynet-audio" and study.captioning.video.source == "youtube":
+        name = "activitynet-video"  # the same files
+    return f"{STUDY}/clips/{name}/downloaded.json"
 
 
 def fetched_weights(video):

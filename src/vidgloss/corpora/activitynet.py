@@ -3,7 +3,7 @@
 import logging
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from vidgloss.artifacts.corpus import write_corpus
@@ -80,8 +80,8 @@ def _reason_to_drop(event: TimedCaption, has_features: bool) -> str | None:
     return None if has_features else "no features"
 
 
-def _check_store(store: FeatureStore, stream: str, split: str, videos: Mapping[str, AnnotatedVideo]) -> None:
-    """Refuse features that cannot be these videos'."""
+def check_coverage(store: FeatureStore, stream: str, owner: str, videos: Collection[str]) -> None:
+    """Refuse features that too many of the videos lack."""
     absent = [media_id for media_id in videos if media_id not in store]
     presumed_silent = sum(store.missing.get(media_id) == NO_FILE for media_id in absent) if stream == "audio" else 0
     if len(absent) > (1 - MIN_COVERAGE) * len(videos) or presumed_silent > max(1, MAX_PRESUMED_SILENT * len(videos)):
@@ -92,9 +92,14 @@ def _check_store(store: FeatureStore, stream: str, split: str, videos: Mapping[s
             else ""
         )
         raise UserError(
-            f"{len(absent)} of the {len(videos)} videos of the {split} split have no {stream} features, such as "
+            f"{len(absent)} of the {len(videos)} videos of {owner} have no {stream} features, such as "
             f"{absent[0]} ({reason}). Check captioning.{stream}.path{remedy}."
         )
+
+
+def _check_store(store: FeatureStore, stream: str, split: str, videos: Mapping[str, AnnotatedVideo]) -> None:
+    """Refuse features that cannot be these videos'."""
+    check_coverage(store, stream, f"the {split} split", videos)
     step = store.spec.seconds_per_row
     sizes = [
         (video.duration, store.lengths[name]) for name, video in videos.items() if video.duration and name in store

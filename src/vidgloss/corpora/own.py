@@ -41,34 +41,42 @@ def write_given(folder: Path, layout: Layout) -> list[str]:
 
 
 def _rows(layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
-    ids: set[str] = set()
     for key, files in layout.files.items():
-        if isinstance(files, dict):
-            records, origin = read_parallel(files), f"{' and '.join(dict.fromkeys(map(str, files.values())))}, line"
-        else:
-            records = read_records(files, layout.columns, layout.optional)
-            origin = f"{files}, {'row' if files.suffix.lower() in PARQUET_SUFFIXES else 'line'}"
-        prefix, number = "" if key == "file" else f"{key}/", 0
         try:
-            for number, record in enumerate(records, 1):
-                try:
-                    row_id = prefix + (_new_id(record["id"], prefix, ids) if "id" in record.cells else str(number))
-                    texts = {language: " ".join(record[role].split()) for language, role in layout.texts.items()}
-                    split = _split(record) if key == "file" else key
-                    yield split, {"id": row_id, **_clip(record), **texts}
-                except ValueError as error:
-                    raise UserError(f"{origin} {record.line}: {error}") from None
-            if not number:
-                raise UserError(f"there are no rows in {origin.rpartition(',')[0]}.")
+            yield from _rows_of(key, files, layout)
         except (UserError, OSError) as error:
             hint = f" Or name its columns in corpora.{layout.name}.columns." * bool(NO_COLUMN.search(str(error)))
             raise UserError(f"corpora.{layout.name}.{key}: {error}{hint}") from None
 
 
-def _new_id(given: str, prefix: str, seen: set[str]) -> str:
-    if not given or prefix + given in seen:
+def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Only rows with text are numbered, so that a title above them changes no id, and with it no mask."""
+    if isinstance(files, dict):
+        records, origin, unit = read_parallel(files), " and ".join(dict.fromkeys(map(str, files.values()))), "line"
+    else:
+        records, origin = read_records(files, layout.columns, layout.optional), str(files)
+        unit = "row" if files.suffix.lower() in PARQUET_SUFFIXES else "line"
+    prefix, roles, number, ids = "" if key == "file" else f"{key}/", layout.texts, 0, set[str]()
+    for record in records:
+        texts = {language: " ".join(record[role].split()) for language, role in roles.items()}
+        number += (has_text := any(texts.values()))
+        row_id = str(number) if has_text else f"{unit} {record.line}"
+        try:
+            if has_text and "id" in record.cells:
+                row_id = _new_id(record["id"], ids)
+            row = {"id": prefix + row_id, **_clip(record), **texts}
+            split = _split(record) if key == "file" else key
+        except ValueError as error:
+            raise UserError(f"{origin}, {unit} {record.line}: {error}") from None
+        yield split, row
+    if not number:
+        raise UserError(f"there are no rows with text in {origin}.")
+
+
+def _new_id(given: str, seen: set[str]) -> str:
+    if not given or given in seen:
         raise ValueError(f"the id '{given}' is empty or repeated. Give each row its own, or leave the id column out.")
-    seen.add(prefix + given)
+    seen.add(given)
     return given
 
 

@@ -15,7 +15,6 @@ logger = logging.getLogger(__name__)
 
 TOO_LATE = "most of the clip lies past its video's end"
 GREATEST_LATE_SHARE = 0.2  # beyond it, the unit of time or the rate of the rows is wrong
-LEAST_SOUND_SHARE = 0.5
 
 
 def keep_usable(folder: Path, source: Corpus, store: FeatureStore | None, setting: str, timed: bool) -> None:
@@ -61,16 +60,6 @@ def check_times(corpus: Corpus, store: FeatureStore, setting: str) -> None:
             f"{example['start']:g} to {example['end']:g} s of {example['media_id']}, whose features last "
             f"{_duration(example, store):g} s. Give times in seconds from the start of each file, and check "
             f"{setting}.seconds_per_row. If the files are clips already cut, set columns.start and columns.end to null."
-        )
-
-
-def check_sound(video: FeatureStore, audio: FeatureStore) -> None:
-    """A few videos may be silent. Most being so means that the folder is the wrong one."""
-    silent = [media_id for media_id in video.lengths if media_id not in audio]
-    if len(silent) > (1 - LEAST_SOUND_SHARE) * len(video.lengths):
-        raise UserError(
-            f"{len(silent)} of the {len(video.lengths)} videos have no audio features, such as {silent[0]} "
-            f"({audio.missing[silent[0]]}). Check captioning.audio.path, or set captioning.audio.source to none."
         )
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
+from pydantic import Field
+
 from vidgloss.errors import UserError
 from vidgloss.experiments.recipes import read_recipe_file
 from vidgloss.settings.base import Settings, merged
@@ -124,11 +126,13 @@ class CaptionPlan(Settings):
     seeds: int
     statistics: StatisticsSettings
     generated: bool
+    own_corpus: str | None = Field(None, exclude_if=lambda name: name is None)  # in place of ActivityNet
 
 
 def caption_plan(study: Study, latencies: list[float]) -> CaptionPlan:
     shared = {name: getattr(study, name) for name in ("seed", "seeds", "statistics", "generated")}
-    return CaptionPlan(methods=methods(study.captioning), latencies=latencies, **shared)
+    own_corpus = study.captioning.own_corpus
+    return CaptionPlan(methods=methods(study.captioning), latencies=latencies, own_corpus=own_corpus, **shared)
 
 
 def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[Policy]]:

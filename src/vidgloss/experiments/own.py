@@ -91,7 +91,10 @@ def files_state(corpus: OwnCorpus) -> str:
 
 def require_own_files(study: Study) -> None:
     """Before any job starts: it would delete what was made from a file that is only out of reach."""
-    for name, corpus in study.corpora.items():
+    for name, stream in study.captioning.streams.items() if study.captioning.own_corpus in study.used_corpora else ():
+        if stream.path and not stream.path.exists():
+            raise UserError(f"captioning.{name}.path: {stream.path.absolute()} does not exist.")
+    for name, corpus in (item for item in study.corpora.items() if item[0] in study.used_corpora):
         for setting, path in text_files(corpus).items():
             if not path.is_file():
                 raise UserError(f"corpora.{name}.{setting}: there is no file {path.absolute()}.")

@@ -34,7 +34,9 @@ def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: boo
         if "test_meteor" in epoch and (run.teacher or epoch["epoch"] == record.best_epoch)
     ]
     columns = [Column(key=key, heading=key) for key in rows[0]]
-    return Table(title="Latency and METEOR on val_1 during training", columns=columns, rows=rows, generated=generated)
+    return Table(
+        title="Latency and METEOR on the test split during training", columns=columns, rows=rows, generated=generated
+    )
 
 
 def draw_training(points: Table) -> Figure:

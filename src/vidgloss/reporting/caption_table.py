@@ -50,7 +50,7 @@ class Results:
             draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)
             mean = draws.mean(axis=0)
             row[name] = Estimate(value=mean[0], interval=self.bootstrap.interval(mean), spread=spread(draws[:, 0]))
-        if published := method.published(target):
+        if not self.plan.own_corpus and (published := method.published(target)):
             row |= {f"paper_{name}": figure for name, figure in published._asdict().items()}
         return row
 
@@ -63,9 +63,12 @@ def caption_table(results: Results) -> Table:
     plan = results.plan
     events, videos = sum(results.constant.by_video["events"]), len(results.constant.videos)
     overruns = results.read(plan.methods[0], None)[0].overruns
+    test, validation = "val_1", "val_2, which in ActivityNet Captions annotates the same videos again"
+    if plan.own_corpus:
+        test, validation = f"the test split of {plan.own_corpus}", "its validation split"
     notes = [
-        f"Scored on val_1: the {events:.0f} events of the {videos} videos that have features. Epochs, thresholds and "
-        "the constant caption were chosen on val_2, which in ActivityNet Captions annotates the same videos again.",
+        f"Scored on {test}: the {events:.0f} events of the {videos} videos that have features. Epochs, thresholds and "
+        f"the constant caption were chosen on {validation}.",
         "Pooled latency is all the time waited over all the events' time, and is what a target sets. Latency by event "
         f"is the mean of each event's share. {overruns} events end before their first row does, and wait for it.",
         "The threshold is the detector's F, the naive method's share of the event, or the cut's seconds. The naive "
@@ -73,8 +76,9 @@ def caption_table(results: Results) -> Table:
         f"The constant caption is: {results.constant.details['text']}",
         f"Brackets: {results.bootstrap.confidence:.0%} intervals that resample videos."
         + (f" ±: the standard deviation over {plan.seeds} seeds." if plan.seeds > 1 else ""),
-        "The paper's figures are from Table 1 of Hori, Hori and Le Roux (2021), on ActivityNet Captions.",
     ]
+    if not plan.own_corpus:
+        notes.append("The paper's figures are from Table 1 of Hori, Hori and Le Roux (2021), on ActivityNet Captions.")
     rows = [
         results.row(method, target) for method in plan.methods for target in targets_of(method.policy, plan.latencies)
     ]

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgloss.settings.base import Settings
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
-from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
+from vidgloss.settings.video import ENCODERS, DownloadSettings, UserPath, VideoSettings
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 BMT_ENCODERS = {"video": "i3d", "audio": "vggish"}
@@ -45,18 +45,24 @@ class CaptionRecipe(Settings):
 
 
 class StreamSettings(Settings):
-    source: Literal["published", "features", "videos", "none"]
+    source: Literal["published", "features", "videos", "youtube", "none"]
     path: UserPath | None
     encoder: str
     seconds_per_row: PositiveFloat | None
 
+    @property
+    def is_extracted(self) -> bool:
+        return self.source in ("videos", "youtube")
+
 
 class CaptioningSettings(Settings):
     enabled: bool
+    corpus: str | None
     video: StreamSettings
     audio: StreamSettings
     shards: PositiveInt
     stall_seconds: PositiveFloat
+    download: DownloadSettings
     embeddings: Literal["glove", "learned"]
     similarity: Fraction
     sweep: list[Fraction]
@@ -71,15 +77,18 @@ class CaptioningSettings(Settings):
     def streams(self) -> dict[str, StreamSettings]:
         return {"video": self.video} | ({} if self.audio.source == "none" else {"audio": self.audio})
 
-    def video_sets(self, template: VideoSettings) -> dict[str, VideoSettings]:
+    @property
+    def own_corpus(self) -> str | None:
+        """The name of the user's timed captions, if they stand in for ActivityNet."""
+        return None if self.corpus == "activitynet" else self.corpus
+
+    def video_sets(self) -> dict[str, VideoSettings]:
         """The streams that are extracted from videos, as the rules for video features take them."""
-        shared = {"source": "videos", "shards": self.shards, "stall_seconds": self.stall_seconds}
+        shared = self.model_dump(include={"shards", "stall_seconds", "download"})
         return {
-            f"activitynet-{name}": template.model_copy(
-                update={**shared, "path": stream.path, "encoder": stream.encoder}
-            )
+            f"{self.corpus}-{name}": VideoSettings(**shared, **stream.model_dump(exclude={"seconds_per_row"}))
             for name, stream in self.streams.items()
-            if stream.source == "videos"
+            if stream.is_extracted
         }
 
     @model_validator(mode="after")
@@ -93,14 +102,21 @@ class CaptioningSettings(Settings):
                     f"{name}.source 'published' means BMT's {BMT_ENCODERS[name]} features as they are. "
                     f"For another encoder, path or rate, set {name}.source to 'features' or 'videos'"
                 )
-            if stream.source != "published" and stream.path is None:
+            if stream.source in ("published", "youtube") and self.own_corpus:
+                raise ValueError(
+                    f"{name}.source '{stream.source}' is for ActivityNet. "
+                    f"For {self.corpus}, set {name}.source to 'videos' or 'features', with {name}.path"
+                )
+            if stream.source == "youtube" and stream.path:
+                raise ValueError(f"{name}.path is given, but source is 'youtube'. Set it to 'videos' or 'features'")
+            if stream.source in ("videos", "features") and stream.path is None:
                 raise ValueError(f"{name}.source '{stream.source}' needs {name}.path")
-            if stream.source == "videos" and stream.seconds_per_row:
-                raise ValueError(f"{name}.seconds_per_row describes given features. With source 'videos', leave it out")
+            if stream.is_extracted and stream.seconds_per_row:
+                raise ValueError(f"{name}.seconds_per_row describes given features. For videos, leave it out")
             if stream.source == "features" and not (stream.seconds_per_row or stream.encoder in KNOWN_RATES):
                 raise ValueError(f"features of '{stream.encoder}' need {name}.seconds_per_row")
             suitable = [encoder for encoder in ENCODERS if (encoder in SOUND_ENCODERS) == (name == "audio")]
-            if stream.source == "videos" and stream.encoder not in suitable:
+            if stream.is_extracted and stream.encoder not in suitable:
                 raise ValueError(
                     f"'{stream.encoder}' cannot extract {name} features. Choose from: {', '.join(suitable)}"
                 )

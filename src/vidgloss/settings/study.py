@@ -83,7 +83,7 @@ class Study(Settings):
     @property
     def used_corpora(self) -> list[str]:
         """With the user's timed captions, if there are any."""
-        return list(dict.fromkeys([*self.training_corpora, *self.corpora]))
+        return [*self.training_corpora, *filter(None, [self.captioning.enabled and self.captioning.own_corpus])]
 
     def has_video(self, corpus: str) -> bool:
         if corpus in self.corpora:
@@ -112,8 +112,19 @@ class Study(Settings):
                 raise ValueError(f"{name} is English and Chinese, and translation.pair is {translation.pair}")
             for language in languages:
                 check_language(language)
-        for name in own:
-            if name not in self.training_corpora:
-                raise ValueError(f"corpora.{name} is unused. Name it in translation.corpus or translation.pretraining")
+        return self
+
+    @model_validator(mode="after")
+    def _check_uses(self) -> Self:
+        if (captions := self.captioning.own_corpus) and captions not in self.corpora:
+            raise ValueError(f"captioning.corpus: {unknown_name('corpus', captions, [*self.corpora, 'activitynet'])}")
+        if captions in self.training_corpora:
+            raise ValueError(f"{captions} serves both translation and captioning. List it again under another name")
+        for name, corpus in self.corpora.items():
+            if name not in (*self.training_corpora, captions):
+                uses = "translation.corpus, translation.pretraining or captioning.corpus"
+                raise ValueError(f"corpora.{name} is unused. Name it in {uses}")
+            if name == captions and corpus.video:
+                raise ValueError(f"corpora.{name} holds timed captions, so its video goes under captioning.video")
             self.layout(name)
         return self

@@ -76,6 +76,11 @@ def test_parallel_files_pair_up_line_by_line(read):
         read(file={"en": "a.en", "de": "b"})
 
 
+def test_a_title_above_headless_rows_changes_no_id(read):
+    rows = read({"a.csv": "My talks\n\n007,a,b\n008,c,d\n"}, **BY_POSITION)
+    assert cells(rows, "id", "en") == [("line 1", ""), ("1", "a"), ("2", "c")]
+
+
 def test_nested_fields_numbers_and_gaps(read, tmp_path):
     records = [{"n": 1, "text": {"en": "a", "de": "b"}, "t": 1.5}, {"n": 2, "text": {"en": "c"}, "t": math.nan}]
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
@@ -102,7 +107,7 @@ def test_times_splits_and_file_names(read):
     ("name", "text", "columns", "message"),
     [
         ("a.csv", "english,de\na,b\n", {}, r"a.csv has no header with the columns \(en, de\).*corpora.talks.columns"),
-        ("a.csv", "en,de\n", {}, "no rows in a.csv"),
+        ("a.csv", "en,de\n", {}, "no rows with text in a.csv"),
         ("a.csv", "en,de\n\na,b\nc, d,e\n", {}, "a.csv, line 4: the row has more cells"),
         ("a.csv", "en,de,split\na,b,train\nc,d,\n", {}, "a.csv, line 3: the split is ''"),
         ("a.csv", "en,de,n\na,b,1\nc,d,1\n", {"id": "n"}, "line 3: the id '1' is empty or repeated"),

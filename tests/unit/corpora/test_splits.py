@@ -7,7 +7,7 @@ import pytest
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
 from vidgloss.corpora.splits import SAME_FOOTAGE, SAME_PAIR, SPLITS, check_captions, write_splits
-from vidgloss.corpora.usable import TOO_LATE, check_sound, check_times, keep_usable
+from vidgloss.corpora.usable import TOO_LATE, check_times, keep_usable
 from vidgloss.errors import UserError
 from vidgloss.settings.own import Splitting
 
@@ -120,6 +120,3 @@ def test_times_must_fit_the_features(given, tmp_path):
     assert Corpus(tmp_path / "out").dropped == {TOO_LATE: 1, "no sound": 1}
     with pytest.raises(UserError, match="4 of the 8 texts .* from 4 to 6 s of a.* 2 s.*talks.video.seconds_per_row"):
         check_times(corpus, store("fast", 0.2, "a"), "corpora.talks.video")
-    check_sound(store("both", 1, "a", "b"), video)
-    with pytest.raises(UserError, match=r"such as a \(no sound\)"):
-        check_sound(video, store("silent", 1))
