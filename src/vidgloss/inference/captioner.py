@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 STREAMS = ("video", "audio")
 MIN_SECONDS = 1  # from one start to the next, where events begin by rule
+PIPE_REMEDY = "Pipe Matroska or MPEG-TS, or name the file. Most MP4 files cannot be read from a pipe."
 REMEDIES = {
     NO_PICTURE: "A captioning model needs a picture, so give a video.",
     TOO_SHORT: "Give a longer video.",
@@ -126,9 +127,8 @@ class Captioner:
                 if timeline.failure:
                     raise timeline.failure
         except MediaError as error:
-            remedy = REMEDIES.get(error.reason, "Check that ffmpeg can play it.")
-            if source.path == "pipe:0" or (isinstance(source.path, Path) and source.path.is_fifo()):
-                remedy += " Most MP4 files cannot be piped: name the file, or pipe Matroska or MPEG-TS."
+            piped = source.path == "pipe:0" or (isinstance(source.path, Path) and source.path.is_fifo())
+            remedy = REMEDIES.get(error.reason, PIPE_REMEDY if piped else "Check that ffmpeg can play it.")
             # An address may hold a password or a key.
             cause = str(error).replace(address, source.id) if "://" in address else error
             raise UserError(f"Cannot caption {source.id}: {cause}. {remedy}") from None

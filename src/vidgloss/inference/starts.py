@@ -12,7 +12,7 @@ from vidgloss.errors import UserError
 
 MAX_SECONDS = 30  # of an event whose end is not given
 Start = float | Sequence[float]  # a start, or a start and an end
-TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)"
+TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 ENTRY = re.compile(rf"\s*({TIME})\s*(?:-\s*({TIME})\s*)?")
 FORMS = "a time such as 83.5 or 1:23.5, or a start and an end such as 10-25"
 

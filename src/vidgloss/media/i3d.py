@@ -1,5 +1,6 @@
 """I3D with Kinetics' weights: one row for each 64 frames at 25 a second, RGB and flow added, as in BMT's features."""
 
+import logging
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -15,6 +16,8 @@ from vidgloss.media.decoding import Frames
 from vidgloss.media.encoders import I3D_SPEC
 from vidgloss.nn.devices import default_device
 from vidgloss.nn.i3d import I3dNetwork
+
+logger = logging.getLogger(__name__)
 
 HASSON = "https://github.com/hassony2/kinetics_i3d_pytorch/raw/d23c780cc9dd8394d173fa63aedad86a3d2da955/model/"
 RGB_WEIGHTS = Checkpoint(HASSON + "model_rgb.pth")
@@ -71,6 +74,8 @@ class I3d:
 
     @cached_property
     def models(self) -> list[torch.nn.Module]:
+        if self.device.type == "cpu":
+            logger.warning("Without a GPU, I3D's optical flow takes minutes for each 2.56 s of video.")
         builders = (partial(I3dNetwork, 3), partial(I3dNetwork, 2), raft_large)
         return [weights.load(build, self.device) for weights, build in zip(self.checkpoints, builders, strict=True)]
 

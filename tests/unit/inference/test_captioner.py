@@ -1,3 +1,5 @@
+import os
+import subprocess
 import tracemalloc
 from contextlib import closing
 from itertools import islice, pairwise
@@ -149,6 +151,14 @@ def test_bad_sources_and_options_name_the_remedy(load, videos, tmp_path):
     ]:
         with pytest.raises(UserError, match=message):
             list(captioner.caption(source, **options))
+
+
+def test_an_mp4_file_whose_index_comes_last_cannot_be_piped(load, tmp_path):
+    run_ffmpeg("-f", "lavfi", "-i", "testsrc=s=96x32:d=2", "-vf", "noise=alls=99:allf=t", "-qp", 0, tmp_path / "a.mp4")
+    with subprocess.Popen(["cat", tmp_path / "a.mp4"], stdout=subprocess.PIPE) as writer:
+        os.set_inheritable(pipe := writer.stdout.fileno(), True)  # as a shell's <(...)
+        with pytest.raises(UserError, match="partial file.*Pipe Matroska"):
+            list(load().caption(f"/dev/fd/{pipe}"))
 
 
 def test_models_that_cannot_caption_a_video_name_the_remedy(tmp_path):

@@ -13,6 +13,7 @@ from vidgloss.inference.starts import read_starts, spans_of
         "0\n12.5\n1:03 - 1:00:20\n",
         "\ufeff\r\n0\r\n12.5\r\n\r\n63-3620",
         "Events of day 2\n\nWhat,Start,End\na,0,\nb,12.5,\nc,1:03,01:00:20.000\n",
+        "0.000e+00\n1.250e+01\n6.3E1-3620\n",
         "start;end\n0;\n12,5;\n63;3620\n",
     ],
 )
