@@ -72,4 +72,31 @@ translation:
         max_epochs: 4
 
 captioning:
-  enabled: false
+  video: {source: videos, path: results/demo/inputs/activitynet/videos, encoder: clip-b32}
+  audio: {source: videos, path: results/demo/inputs/activitynet/videos, encoder: logmel}
+  shards: 1
+  embeddings: learned
+  latencies: [0.55, 0.33]
+  recipe:
+    architecture:
+      audio_width: 32
+      video_width: 32
+      caption_width: 32
+      attention_width: 32
+      heads: 2
+      expansion: 2
+      encoder_blocks: 1
+      decoder_blocks: 1
+      dropout: 0
+    detector: {width: 32}
+    training:
+      optimizer: muon
+      learning_rate: 0.01
+      finetuning_learning_rate: 0.005
+      warmup_steps: 10
+      decay: true
+      label_smoothing: 0.1
+      max_epochs: 12
+      validate_every: 12
+    search: {max_tokens: 8}
+  student_training: {max_epochs: 30, validate_every: 6}

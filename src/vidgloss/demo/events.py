@@ -129,6 +129,7 @@ def _render(scenes: Sequence[Scene], path: Path) -> None:
         np.concatenate([scene.sound() for scene in scenes]).astype("<f4").tofile(samples.name)
         picture = ffmpeg.input("pipe:0", format="rawvideo", pix_fmt="rgb24", s=f"{SIZE}x{SIZE}", r=FRAME_RATE)
         sound = ffmpeg.input(samples.name, format="f32le", ar=SAMPLE_RATE, ac=1)
-        graph = ffmpeg.output(picture, sound, f"file:{path}", pix_fmt="yuv420p", preset="veryfast", threads=1)
+        # Each frame is coded alone and alike. Otherwise the empty stage keeps a trace by which a model knows its scene.
+        graph = ffmpeg.output(picture, sound, f"file:{path}", pix_fmt="yuv420p", g=1, qp=20, threads=1)
         command = [find_ffmpeg(), "-loglevel", "error"]
         graph.run(command, input=b"".join(frame.tobytes() for frame in frames), overwrite_output=True)
