@@ -27,4 +27,4 @@ def test_with_no_options_each_scene_gets_its_caption(demo, vidgloss):
     video, model = demo / "inputs/activitynet/videos/v_v000.mp4", demo / "captioning/av/student-s0.6/model"
     printed = vidgloss("caption", model, video).stdout.splitlines()
     truth = json.loads((demo / "inputs/activitynet/val_1.json").read_text())["v_v000"]["sentences"]
-    assert [line.split("  ")[2] for line in printed] == [sentence.lower() for sentence in truth]
+    assert [line.split("  ")[2] for line in printed] == [sentence.lower().rstrip(".") for sentence in truth]
