@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, tee
 from pathlib import Path
@@ -102,21 +103,18 @@ def _find_header(path: Path, layouts: Sequence[Sequence[str]]) -> _Header:
 def _usual_shape(path: Path, least_width: int) -> _Header:
     """In place of a header: the separator that gives most of the first rows one width, and that width."""
     with open_text(path, newline="") as file:
-        lines = [
-            text[: csv.field_size_limit() // HEADER_WITHIN] for text in islice(filter(str.strip, file), HEADER_WITHIN)
-        ]
-    shapes = Counter(
-        (delimiter, len(cells))
-        for delimiter in DELIMITERS
-        for cells in csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE * (delimiter == "\t"))
-        if len(cells) >= least_width
-    )
+        lines = list(islice(filter(str.strip, file), HEADER_WITHIN))
+    shapes = Counter[tuple[str, int]]()
+    for delimiter in DELIMITERS:
+        with suppress(csv.Error):  # a stray quotation mark, which reading the rows will place
+            rows = csv.reader(lines, delimiter=delimiter, quotechar=None if delimiter == "\t" else '"')
+            shapes.update((delimiter, len(cells)) for cells in rows if len(cells) >= least_width)
     # Sentences hold commas and semicolons, and hardly ever tabs.
     tabbed = Counter({shape: rows for shape, rows in shapes.items() if shape[0] == "\t" and 2 * rows > len(lines)})
     if not (best := (tabbed or shapes).most_common(2)):
         raise UserError(f"{path} has no row of {least_width} columns, separated by commas, semicolons or tabs.")
-    ((delimiter, width), rows), ((other, _), other_rows) = best[0], best[-1]
-    if other != delimiter and other_rows == rows and width > 1:
+    ((delimiter, width), count), ((other, _), other_count) = best[0], best[-1]
+    if other != delimiter and other_count == count and width > 1:
         raise UserError(f"{path} could be separated by {delimiter!r} or by {other!r}. Add a header, or use tabs.")
     starts_quoted = all(line.startswith('"') and line.rstrip().endswith('"') and '"\t"' in line for line in lines)
     return _Header(0, delimiter, starts_quoted, [""] * width, ())
@@ -143,6 +141,9 @@ def _records(path: Path, header: _Header) -> Iterator[tuple[int, list[str]]]:
 
 def _quotes_are_syntax(path: Path, header: _Header) -> bool:
     """Whether a TSV file is, to the letter, what a writer that quotes would have saved. If not, its quotes are text."""
+    with open_text(path) as file:
+        if not any('"' in line for line in file):
+            return False
     writers = list(QUOTED_BY_WRITERS)
     with open_text(path, newline="") as file:
         lines, same_lines = tee(islice(file, header.line, None))

@@ -57,8 +57,8 @@ def read_parallel(files: Mapping[str, Path]) -> Iterator[Row]:
 
 def _match(place: str, held: Sequence[str], columns: Columns, optional: Sequence[str]) -> dict[str, str]:
     """For each role, the one of the `held` names that stands for it."""
-    by_column: dict[int | str, str] = {plain_name(name): name for name in held} | {name: name for name in held}
-    by_column |= dict(enumerate(held, 1))
+    by_column = {column: name for place, name in enumerate(held, 1) for column in (place, plain_name(name))}
+    by_column.update(zip(held, held, strict=True))
     found = {}
     for role, column in {**{role: role for role in optional}, **columns}.items():
         if name := by_column.get(column) or by_column.get(plain_name(str(column))):
@@ -92,7 +92,7 @@ def _read_json_lines(path: Path, columns: Columns, optional: Sequence[str]) -> I
 def _flattened(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("it holds a list or a bare value")
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, item in value.items():
         nested = _flattened(item) if isinstance(item, dict) else {}
         fields |= {f"{key}.{name}": inner for name, inner in nested.items()} or {key: item}

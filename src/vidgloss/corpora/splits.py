@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.errors import UserError
-from vidgloss.settings.own import Splitting
+from vidgloss.settings.own import SPLITS, Splitting
 
 logger = logging.getLogger(__name__)
 
-SPLITS = ("train", "validation", "test")
 SAME_PAIR = "the same pair is held out"
 SAME_FOOTAGE = "the same footage is held out"
 FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
@@ -55,13 +54,13 @@ def write_splits(folder: Path, given: Corpus, settings: Splitting, seed: int, fo
     splits = [split for split in SPLITS if split != "test" or not followed_by or given.splits[split]["texts"]]
     places = _draw(given, [split for split in splits[1:] if not given.splits[split]["texts"]], settings, seed)
     held_out, overlaps = HeldOut(given.languages), Counter[str]()
-    for split in SPLITS[1:] if followed_by else ():
-        for row in followed_by.read(split).to_pylist() if followed_by else ():
+    if followed_by:
+        for row in (row for split in SPLITS[1:] for row in followed_by.read(split).to_pylist()):
             held_out.add(row, footage=False)  # equal ids in two corpora need not be one video
     with write_corpus(folder, given.name, given.languages, splits) as corpus:
         counts = corpus.details["given"] = {}
         for split in reversed(splits):
-            clips, texts = set(), 0
+            clips, texts = set[tuple[str, float, float]](), 0
             for rows in _batches(given, split, places):
                 texts += len(rows)
                 clips.update((row["media_id"], row["start"], row["end"]) for row in rows if row["media_id"])

@@ -31,7 +31,7 @@ def keep_usable(folder: Path, source: Corpus, store: FeatureStore | None, settin
             lost: dict[str, str] = {}  # by video
             for batch in source.stream(split):
                 spans = batch.select(["id", "media_id", "start", "end"]).to_pylist() if store else []
-                reasons = [store and _reason_to_drop(row, store, timed) for row in spans]
+                reasons = [_reason_to_drop(row, store, timed) for row in spans] if store else []
                 for row, reason in zip(spans, reasons, strict=True):
                     if reason:
                         writer.drop([row["id"]], reason, split)

@@ -11,10 +11,9 @@ from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
 from vidgloss.experiments.plans import CORPORA, Entry, Plan, labels_of
 from vidgloss.experiments.translation import Definition
 from vidgloss.runs import Run
-from vidgloss.settings.own import OwnCorpus
+from vidgloss.settings.own import SPLITS, OwnCorpus
 from vidgloss.settings.study import Study
 
-SPLITS = ("train", "validation", "test")
 HASHED_BYTES = 1 << 27  # a larger file is known by its size and date, so that planning stays quick
 MODEL = "a model in translation.models that can train on it (without video, only text can)"
 

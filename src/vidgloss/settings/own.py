@@ -10,6 +10,7 @@ from vidgloss.runs import TEXT_ONLY
 from vidgloss.settings.base import Settings, unknown_name
 from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
 
+SPLITS = ("train", "validation", "test")
 ROLES = ("video", "start", "end", "split", "id", "caption")  # what a column can hold, besides a language
 TAKEN_WHERE_PRESENT = ("video", "start", "end", "split")
 LANGUAGE = re.compile(r"[A-Za-z]{2,3}(_[A-Za-z0-9]+)*")
@@ -115,7 +116,7 @@ class OwnCorpus(Splitting):
 
     @property
     def files(self) -> dict[str, Files]:
-        return {key: files for key in ("file", "train", "validation", "test") if (files := getattr(self, key))}
+        return {key: files for key in ("file", *SPLITS) if (files := getattr(self, key))}
 
     @property
     def splitting(self) -> Splitting:
@@ -137,10 +138,10 @@ class OwnCorpus(Splitting):
         """For translation between `languages` or, without them, for timed captions."""
         needed = [*languages, *["video"] * bool(self.video)] if languages else ["video", "start", "end", "caption"]
         by_position = any(isinstance(column, int) for column in self.columns.values())
+        placed = [role for role in needed if self.columns.get(role, not by_position)]
         for key, files in self.files.items():
-            if not isinstance(files, dict):
-                key, files = "columns", ({} if by_position else dict.fromkeys(needed, "its own name")) | self.columns
-            if lacking := [role for role in needed if not files.get(role)]:
+            if lacking := [role for role in needed if role not in (files if isinstance(files, dict) else placed)]:
+                key = key if isinstance(files, dict) else "columns"
                 pair = f" (translation.pair is {'-'.join(languages)})" if lacking[0] in languages else ""
                 raise ValueError(f"corpora.{name}.{key} must say where '{lacking[0]}' is{pair}")
         read = (*needed, *TAKEN_WHERE_PRESENT, "id")

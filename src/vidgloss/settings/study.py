@@ -83,7 +83,8 @@ class Study(Settings):
     @property
     def used_corpora(self) -> list[str]:
         """With the user's timed captions, if there are any."""
-        return [*self.training_corpora, *filter(None, [self.captioning.enabled and self.captioning.own_corpus])]
+        captions = self.captioning.own_corpus
+        return self.training_corpora + ([captions] if captions and self.captioning.enabled else [])
 
     def has_video(self, corpus: str) -> bool:
         if corpus in self.corpora:
