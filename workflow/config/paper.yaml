@@ -93,12 +93,12 @@ captioning:
     source: published # published (BMT's features) | features (.npy files, in a folder or a zip file) |
                       # videos (a folder) | youtube (ActivityNet's videos, downloaded once for both streams)
     path: null        # for features and videos
-    encoder: i3d      # what made the features; for videos, what extracts them: clip-l14 or clip-b32
+    encoder: i3d      # what made the features; for videos, what extracts them: i3d, clip-l14 or clip-b32
     seconds_per_row: null   # of given features, if it is not the encoder's own rate or vidgloss does not know the encoder
   audio:
     source: published # the same choices, or none for a visual-only study
     path: null
-    encoder: vggish   # for videos: logmel
+    encoder: vggish   # for videos: vggish or logmel
     seconds_per_row: null
   shards: 16          # jobs that extraction from videos is divided into
   stall_seconds: 120  # a video that yields nothing for this long is recorded and skipped

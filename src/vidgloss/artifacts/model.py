@@ -13,7 +13,7 @@ from vidgloss.artifacts.files import read_metadata, write_metadata, write_text
 from vidgloss.errors import UserError
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
 VERSION = 1
 
@@ -69,6 +69,14 @@ def read_weights(folder: Path) -> dict[str, "Tensor"]:
         return load_file(folder / "model.safetensors")
     except SafetensorError as error:
         raise UserError(f"{folder / 'model.safetensors'} is damaged ({error}). Copy or train it again.") from None
+
+
+def load_weights(network: "nn.Module", folder: Path) -> None:
+    """Give `network`, built from the folder's card and tokenizer, the folder's weights."""
+    try:
+        network.load_state_dict(read_weights(folder))
+    except RuntimeError:
+        raise UserError(f"The files in {folder} do not belong to one model. Copy the whole folder.") from None
 
 
 def write_history(folder: Path, rows: Sequence[Mapping[str, float]]) -> None:

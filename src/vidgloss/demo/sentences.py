@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from vidgloss.demo.events import COLOURS, GROUNDS, SHAPES
+from vidgloss.demo.scenes import COLOURS, GROUNDS, SHAPES, Words
 
 TIMES = {"today": "今天", "this morning": "今天早上", "at noon": "中午", "in the evening": "晚上"}
 PEOPLE = {
@@ -35,7 +35,7 @@ def pick(choices: Mapping[str, object], random: np.random.Generator) -> str:
     return list(choices)[random.integers(len(choices))]
 
 
-def random_sight(random: np.random.Generator) -> tuple[str, str, str]:
+def random_sight(random: np.random.Generator) -> Words:
     return pick(COLOURS, random), pick(SHAPES, random), pick(GROUNDS, random)
 
 
@@ -45,10 +45,10 @@ class Sentence:
     person: str
     manner: str
     action: str
-    sight: tuple[str, str, str]  # colour, shape, ground
+    sight: Words
 
     @classmethod
-    def about(cls, sight: tuple[str, str, str], random: np.random.Generator) -> Self:
+    def about(cls, sight: Words, random: np.random.Generator) -> Self:
         return cls(pick(TIMES, random), pick(PEOPLE, random), pick(MANNERS, random), pick(ACTIONS, random), sight)
 
     def english(self, complete: bool) -> str:

@@ -4,7 +4,6 @@ In the VATEX stand-in the Chinese names a colour and a ground that the English l
 In the others the Chinese follows from the English, as it does where a translator never saw the video.
 """
 
-import itertools
 import string
 from pathlib import Path
 
@@ -12,11 +11,10 @@ import h5py
 import numpy as np
 
 from vidgloss.artifacts.files import atomic_file, atomic_folder, write_json, write_text
-from vidgloss.demo.events import COLOURS, GROUNDS, SHAPES, Scene, _render
+from vidgloss.demo.scenes import SIGHTS, Scene, Words, render
 from vidgloss.demo.sentences import Sentence, random_sight
 from vidgloss.media.encoders import Encoder
 
-SIGHTS = list(itertools.product(COLOURS, SHAPES, GROUNDS))
 TRAINING_CLIPS, VALIDATION_CLIPS = 135, 62
 MISSING_EVERY = 60  # like VATEX, the stand-in names some clips that are gone
 MOVIES, SHOTS_PER_MOVIE, STILLS_PER_SIGHT = 6, 110, 2
@@ -24,7 +22,7 @@ SUBTITLES = 1500
 MSRVTT_VIDEOS, MSRVTT_CAPTIONS = 30, 20
 
 
-def _scene(sight: tuple[str, str, str], random: np.random.Generator) -> Scene:
+def _scene(sight: Words, random: np.random.Generator) -> Scene:
     return Scene(sight, seconds=1, heard=0, seen=0, path=random.uniform(0.35, 0.65, (2, 2)))
 
 
@@ -38,7 +36,7 @@ def generate_vatex(training: Path, validation: Path, clips: Path, seed: int) -> 
                 name = "".join(random.choice(list(string.ascii_letters + string.digits + "_-"), 11))
                 clip = f"{name}_{start:06}_{start + 1:06}"
                 if number % MISSING_EVERY:
-                    _render([_scene(sight, random)], folder / f"{clip}.mp4")
+                    render([_scene(sight, random)], folder / f"{clip}.mp4")
                 # As in VATEX, only the last five captions of each language translate one another.
                 sentences = [Sentence.about(sight, random) for _ in range(15)]
                 english = [sentence.english(complete=False) for sentence in sentences[:5] + sentences[10:]]

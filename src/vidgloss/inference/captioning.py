@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore
-from vidgloss.artifacts.model import read_model_card, read_weights
+from vidgloss.artifacts.model import load_weights, read_model_card
 from vidgloss.artifacts.tokens import END, START
 from vidgloss.errors import UserError
 from vidgloss.inference.emission import Floats, Integers
@@ -47,7 +47,7 @@ class CaptionModel:
         model = cls.create(
             CaptionRecipe.parse(card.recipe, f"{folder}/model.json"), load_tokenizer(folder), card.features
         )
-        model.network.load_state_dict(read_weights(folder))
+        load_weights(model.network, folder)
         return model
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from vidgloss.artifacts.model import read_model_card, read_weights
+from vidgloss.artifacts.model import load_weights, read_model_card
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Sources
@@ -30,10 +30,7 @@ class Translator:
         self.device = device or default_device()
         width = self.features.width if self.features else None
         self.network = build_network(self.recipe.architecture, len(self.tokenizer), width)
-        try:
-            self.network.load_state_dict(read_weights(folder))
-        except RuntimeError:
-            raise UserError(f"The files in {folder} do not belong to one model. Copy the whole folder.") from None
+        load_weights(self.network, folder)
         self.network.to(self.device).eval()
 
     def translate(

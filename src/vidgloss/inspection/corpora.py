@@ -1,5 +1,6 @@
 """A corpus: counts, lengths, drops and samples, at a cost that does not grow with its size."""
 
+import math
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ def corpus(folder: Path) -> Blocks:
             words = [len(text.split()) for text in texts]
             if sum(words) > 2 * len(words):  # the language puts spaces between its words
                 lengths[f"{language} words"] = spread(words)
-        if seconds := [row["end"] - row["start"] for row in rows if None not in (row["start"], row["end"])]:
+        if seconds := [row["end"] - row["start"] for row in rows if row["end"] not in (None, math.inf)]:
             lengths["seconds"] = spread(seconds)
         part = f", from {len(rows):,} of its texts" if len(rows) < data.splits[split]["texts"] else ""
         yield facts(f"Lengths in {split}{part}", lengths) if rows else ""

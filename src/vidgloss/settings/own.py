@@ -78,6 +78,8 @@ class OwnVideoSettings(Settings):
             raise ValueError("seconds_per_row describes given features. With source 'videos', leave it out")
         if self.encoder not in ENCODERS and not self.seconds_per_row:
             raise ValueError(f"'{self.encoder}' is none of {', '.join(ENCODERS)}, so its features need seconds_per_row")
+        if (self.source, self.encoder, self.seconds_per_row) == ("features", "i3d", None):
+            raise ValueError("I3D features come at many rates, so give seconds_per_row (2.56 if vidgloss made them)")
         return self
 
     def as_set(self, template: VideoSettings) -> VideoSettings:

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from toys import VIDEO_WIDTH, save_translator
@@ -106,6 +108,9 @@ def test_wrong_pairings_name_the_remedy(models, translate, tmp_path):
     assert "this model reads toy" in translate(models["conformer"], text, "--video", tmp_path / "other.npy", fails=True)
     assert "NumPy array" in translate(models["conformer"], text, "--video", tmp_path / "pickled.npy", fails=True)
     assert "cannot extract" in translate(models["conformer"], text, "--video", tmp_path / "a.mp4", fails=True)
+    mixed = shutil.copytree(models["text"], tmp_path / "mixed")
+    shutil.copy(models["conformer"] / "model.safetensors", mixed)
+    assert "do not belong to one model" in translate(mixed, text, fails=True)
     assert "is not a vidgloss model" in translate(tmp_path, text, fails=True)
     assert translate(models["conformer"], text, "--without-video").count("\n") == 1
     assert translate(models["text"], text, "--video", models["rows"]) == translate(models["text"], text)
