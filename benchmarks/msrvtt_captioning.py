@@ -31,7 +31,13 @@ captioning:
   ablation: false
   recipe:
     architecture:
-      {video_width: 64, caption_width: 64, attention_width: 64, expansion: 2, encoder_blocks: 1, decoder_blocks: 1}
+      video_width: 64
+      caption_width: 64
+      attention_width: 64
+      expansion: 2
+      encoder_blocks: 1
+      decoder_blocks: 1
+      embedding_std: null
     detector: {width: 32}
     training:
       optimizer: muon

@@ -10,6 +10,9 @@ architecture:
   encoder_blocks: 2
   decoder_blocks: 2
   dropout: 0.1
+  # Learned embeddings start about as large as GloVe's. null (Xavier) suits small models only: at this size the streams
+  # drown the words, and training stalls.
+  embedding_std: 0.4
 
 detector:               # students only. The paper gives no sizes
   width: 256

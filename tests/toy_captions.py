@@ -13,7 +13,7 @@ from vidgloss.text.tokenizers import WordTokenizer
 
 PAPER_RECIPE = yaml.safe_load((Path(__file__).parents[1] / "models/captioner.yaml").read_text())
 TINY = {
-    "architecture": {"caption_width": 12, "attention_width": 16, "heads": 2, "expansion": 2},
+    "architecture": {"caption_width": 12, "attention_width": 16, "heads": 2, "expansion": 2, "embedding_std": None},
     "detector": {"width": 8},
     "search": {"max_tokens": 6},
 }

@@ -51,7 +51,8 @@ def test_two_jobs_score_at_once_from_a_read_only_install_under_any_locale(vidglo
         folder.chmod(stat.S_IRWXU)
 
 
-def test_the_paper_size_model_trains_and_captions_on_bmts_features(real_data, tmp_path):
+@pytest.mark.parametrize("frozen", [True, False])
+def test_the_paper_size_model_trains_and_captions_on_bmts_features(real_data, tmp_path, frozen):
     video, stores = "women_long_jump", {}
     for stream, encoder in {"video": "i3d", "audio": "vggish"}.items():
         import_video_features([video], real_data / "activitynet/features", BMT_SPECS[encoder], tmp_path / stream)
@@ -73,7 +74,9 @@ def test_the_paper_size_model_trains_and_captions_on_bmts_features(real_data, tm
         )
 
     torch.manual_seed(1)
-    teacher, student = create(30, detector=None), create(4)
+    teacher, student = create(50, detector=None), create(4)
+    if frozen:
+        teacher.network.freeze_embeddings(0.4 * torch.randn(len(words), 300))  # of the size of GloVe's
     train(teacher, teacher_task("teacher", teacher, events, lambda: {"selection": 0}))
     assert teacher.caption(events, events.polls.bounds[1:] - 1) == captions
 

@@ -88,6 +88,7 @@ captioning:
       encoder_blocks: 1
       decoder_blocks: 1
       dropout: 0
+      embedding_std: null
     detector: {width: 32}
     training:
       optimizer: muon

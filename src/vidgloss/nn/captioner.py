@@ -107,6 +107,8 @@ class Captioner(nn.Module):
         for parameter in self.parameters():
             if parameter.ndim > 1:
                 nn.init.xavier_uniform_(parameter)
+        if settings.embedding_std:
+            nn.init.normal_(self.embedding.weight, std=settings.embedding_std)
 
     def freeze_embeddings(self, vectors: Tensor) -> None:
         self.embedding.weight.requires_grad_(False).copy_(vectors)

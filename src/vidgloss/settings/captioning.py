@@ -24,6 +24,7 @@ class CaptionerSettings(Settings):
     encoder_blocks: PositiveInt
     decoder_blocks: PositiveInt
     dropout: Rate
+    embedding_std: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _check_heads(self) -> Self:
