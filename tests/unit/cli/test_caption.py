@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -20,7 +21,8 @@ def test_the_first_caption_comes_before_the_input_ends_and_ffmpeg_ends_with_us(t
     stream = numbered_video(tmp_path / "a.mkv", 20, "-c:a", "aac", "-b:a", "8k", "-ar", 8000, tone=440).read_bytes()
     command = [sys.executable, "-m", "vidgloss", "caption", model, "-", "--starts", "1,15", "--threshold", "0"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*command, "--format", "jsonl"], bufsize=0, **pipes) as process:
+    hear_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+    with subprocess.Popen([*command, "--format", "jsonl"], bufsize=0, preexec_fn=hear_interrupts, **pipes) as process:
         try:
             process.stdin.write(stream[: len(stream) // 2])
             assert select.select([process.stdout], [], [], 300)[0]
