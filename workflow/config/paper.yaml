@@ -6,7 +6,7 @@ generated: false      # true: generate stand-ins for the data sets, and say so i
 seed: 1               # of splits, masks, samples, and the first training of each run
 seeds: 1              # how many times each run is trained; tables then give mean and spread
 tables: null          # the tables to build, by name; null: all that this study can
-threads: 8            # of each job that trains or decodes, where that many cores are given
+threads: 8            # of each job that trains, decodes or runs COMET, where that many cores are given
 
 corpora: {}           # your own, by name. own.yaml shows their settings
 

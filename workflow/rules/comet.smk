@@ -48,6 +48,7 @@ rule estimate_mad_quality:
         scores=f"{STUDY}/comet/mad.json",
     log:
         f"{LOGS}/estimate_mad_quality.log",
+    threads: study.threads
     params:
         model=study.comet.filter_model,
         python=COMET_PYTHON,
@@ -68,6 +69,7 @@ rule score_comet:
         condition=r"[\w-]+",
     log:
         f"{LOGS}/score_comet/{{run}}/{{condition}}.log",
+    threads: study.threads
     params:
         pair=lambda wildcards: Run.parse(wildcards.run).pair,
         model=study.comet.model,

@@ -36,8 +36,9 @@ def extract_to_cache(
         span = [float(source.start), source.end and float(source.end)]
         key = digest(content, span, asdict(encoder.spec), REVISION)
         targets[source.id] = cache / encoder.spec.encoder / key[:2] / f"{key}.npy"
-    new = [source for source in sources if source.id in targets and not targets[source.id].exists()]
-    logger.info("Clips to extract: %d. Already cached: %d.", len(new), len(targets) - len(new))
+    distinct = {targets[source.id]: source for source in sources if source.id in targets}  # copies share their rows
+    new = [source for target, source in distinct.items() if not target.exists()]
+    logger.info("Clips to extract: %d. Already cached: %d.", len(new), len(distinct) - len(new))
     for source, rows in tqdm(extract(new, encoder, stall_seconds, workers), total=len(new), unit="clip", disable=None):
         if isinstance(rows, MediaError):
             failures[source.id] = MediaError(rows.reason, f"{source.path}: {rows.detail or rows.reason}")
@@ -46,6 +47,7 @@ def extract_to_cache(
             stored = np.lib.format.open_memmap(temporary, "w+", np.float16, rows.shape)
             stored[:] = rows
             stored.flush()
+    failures |= {name: failures[distinct[path].id] for name, path in targets.items() if distinct[path].id in failures}
     for media_id, failure in failures.items():
         logger.warning("%s is left out: %s", media_id, failure)
     return {source.id: failures.get(source.id) or Source(source.id, targets[source.id]) for source in sources}

@@ -96,3 +96,11 @@ def test_an_interrupted_extraction_keeps_its_finished_clips(video, tmp_path):
         cached_rows(sources, tmp_path, failing)
     assert sum(cached_rows(sources, tmp_path, resumed).values(), []) == list(range(0, 150, 5))
     assert sum(resumed.batches) == 15  # the first 16 windows held three whole clips
+
+
+def test_copies_are_extracted_once_and_fail_together(video, tmp_path):
+    (broken := tmp_path / "broken.mp4").write_text("not a video")
+    sources = [Source(name, path, 0, 0.4) for name, path in zip("abcd", [video, broken] * 2, strict=True)]
+    found = extract_to_cache(sources, encoder := FrameNumbers(), tmp_path / "cache", 30)
+    assert encoder.batches == [2] and found["a"].path == found["c"].path
+    assert found["b"].reason == found["d"].reason == decoding.UNREADABLE
