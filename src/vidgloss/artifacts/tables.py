@@ -1,5 +1,6 @@
 """A table as a value, and the JSON file that stores it with its provenance."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,12 @@ class Table(Part):
     @property
     def filled_columns(self) -> list[Column]:
         return [column for column in self.columns if any(row.get(column.key) is not None for row in self.rows)]
+
+
+def significant(value: float, digits: int) -> str:
+    """With more digits for a value just below 1, such as a detector's threshold, which must not read as 1."""
+    nines = int(-math.log10(1 - value)) if 0.999 < value < 1 else 0
+    return f"{value:.{digits + nines}g}"
 
 
 def store_table(path: Path, table: Table, provenance: Mapping[str, Any]) -> None:

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeVar
 
+from vidgloss.artifacts.tables import significant
+
 Blocks = Iterator[str]
 T = TypeVar("T")
 SAMPLES = 3
@@ -22,7 +24,7 @@ def shown(value: Any) -> str:
         case float():
             if abs(value) >= 1000:
                 return f"{value:,.1f}".removesuffix(".0")
-            return f"{value:.8g}" if 0.999 < value < 1 else f"{value:.4g}"  # a detector's threshold can lie that close
+            return significant(value, 4)
         case Mapping() | list() | tuple() if len(value) > 20:
             return f"{len(value):,} entries"
         case Mapping():

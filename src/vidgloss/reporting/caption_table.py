@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores
-from vidgloss.artifacts.tables import Column, Estimate, Row, Table
+from vidgloss.artifacts.tables import Column, Estimate, Row, Table, significant
 from vidgloss.evaluation.caption_latency import figures_from
 from vidgloss.evaluation.statistics import Bootstrap, spread
 from vidgloss.experiments.captioning import CaptionPlan, Method, targets_of
@@ -18,7 +18,7 @@ QUALITY = [
 COLUMNS = [
     Column(key="method", heading="Method", label=True),
     Column(key="target", heading="Target %", format="g"),
-    Column(key="threshold", heading="Threshold", format=".7g"),
+    Column(key="threshold", heading="Threshold", format=".16g"),
     Column(key="pooled", heading="Latency %, pooled", format=".1f"),
     Column(key="by_event", heading="Latency %, by event", format=".1f"),
     Column(key="seconds", heading="Latency, s", format=".2f"),
@@ -44,7 +44,8 @@ class Results:
         row: Row = {"method": method.label, "target": target and round(100 * target, 6)}
         if target:
             thresholds = [scores.details["threshold"] for scores in repeats]
-            row["threshold"] = Estimate(value=float(np.mean(thresholds)), spread=spread(thresholds))
+            mean, deviation = float(significant(float(np.mean(thresholds)), 4)), spread(thresholds)
+            row["threshold"] = Estimate(value=mean, spread=deviation and float(significant(deviation, 2)))
         figures = [self._draws(scores) for scores in repeats]
         for name in figures[0]:
             draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)

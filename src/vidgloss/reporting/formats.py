@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from vidgloss.artifacts.tables import P_VALUE, Cell, Column, Estimate, Table
+from vidgloss.artifacts.tables import P_VALUE, Cell, Column, Estimate, Table, significant
 
 GENERATED = "generated stand-ins, so these results say nothing about the real data sets"
 LATEX = str.maketrans(
@@ -131,7 +131,7 @@ def tidy_fields(table: Table, column: Column) -> Iterator[tuple[str, list[float 
 def _tidy_text(value: float | str | None) -> str:
     if isinstance(value, str):
         return re.sub(r"^(?=[=+\-@])", "'", _one_line(value))  # or a spreadsheet would run it as a formula
-    return "" if value is None else f"{value:.8g}" if isinstance(value, float) else str(int(value))
+    return "" if value is None else significant(value, 8) if isinstance(value, float) else str(int(value))
 
 
 def _one_line(text: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from vidgloss.artifacts.caption_scores import CaptionScores, write_caption_scores
+from vidgloss.artifacts.tables import significant
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import PAPER, CaptionRun, caption_plan, targets_of
 from vidgloss.reporting.caption_figures import draw_trade_off, publish_figure
@@ -76,3 +77,10 @@ def test_run_names_round_trip(name):
 def test_settings_that_would_be_ignored_are_refused(tmp_path, video, message):
     with pytest.raises(UserError, match=message):
         table_of(tmp_path, captioning={"video": video})
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(0.602176, "0.6022"), (0.9999999999992504, "0.9999999999992504"), (1, "1")]
+)
+def test_a_threshold_just_below_one_does_not_read_as_one(value, shown):
+    assert significant(value, 4) == shown
