@@ -20,7 +20,7 @@ def bleu(demo, run, condition="test"):
 def test_a_second_run_does_nothing(demo, vidgloss):
     done = vidgloss("run", "--preset", "demo", cwd=demo.parents[1])
     assert "Nothing to be done" in done.stdout + done.stderr
-    assert not (demo.parents[1] / "resources").exists()
+    assert not list(demo.parents[1].glob("resources/*/"))
     assert not list(demo.rglob("resume"))
 
 

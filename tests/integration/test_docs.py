@@ -19,7 +19,8 @@ PAGES = {page.name: EXAMPLE.findall(page.read_text()) for page in [ROOT / "READM
 @pytest.mark.parametrize("page", [name for name, examples in PAGES.items() if examples])
 def test_a_pages_examples_run(page, demo, tmp_path):
     # A copy, because examples write files. It keeps the times, so the workflow finds nothing to do.
-    shutil.copytree(demo.parents[1], tmp_path, dirs_exist_ok=True, symlinks=True)
+    for folder in ("results/demo", "results/cache/features", ".snakemake"):
+        shutil.copytree(demo.parents[1] / folder, tmp_path / folder, symlinks=True)
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in PAGES[page]:
         command = ["bash", "-euc", code] if language == "sh" else [sys.executable, "-c", code]
