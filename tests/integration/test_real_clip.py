@@ -28,7 +28,7 @@ def test_a_paper_size_conformer_learns_a_real_clips_captions(workflow, real_data
         "vatex": {"video": {"source": "videos", "path": "resources/vatex", "shards": 1}},
         **{name: {"enabled": False} for name in ("mad", "opensubtitles", "comet")},
         "translation": {
-            "recipes": {"conformer": {"training": {"max_epochs": 120, "validate_every": 20, "patience": 2}}}
+            "recipes": {"conformer": {"training": {"max_epochs": 120, "validate_every": 20, "patience": 1}}}
         },
     }
     run = "results/paper/translation/en-zh/conformer/none/vatex"
