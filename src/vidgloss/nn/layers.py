@@ -55,8 +55,8 @@ class KeyCache:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None, causal: bool = False) -> Tensor:
     """Fused attention from (B, Lq, H, D) to (B, L, H, D). Returns (B, Lq, H * D)."""
-    heads_first = (tensor.transpose(1, 2) for tensor in (queries, keys, values))
-    return F.scaled_dot_product_attention(*heads_first, mask, is_causal=causal).transpose(1, 2).flatten(2)
+    queries, keys, values = (tensor.transpose(1, 2) for tensor in (queries, keys, values))
+    return F.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal).transpose(1, 2).flatten(2)
 
 
 class SelfAttention(nn.Module):
@@ -67,10 +67,10 @@ class SelfAttention(nn.Module):
         self.output = nn.Linear(inner_width or width, width)
 
     def forward(self, rows: Tensor, packing: Packing, causal: bool = False) -> Tensor:
-        grid = packing.pad(self.query_key_value(rows)).unflatten(-1, (3, self.heads, -1))
+        queries, keys, values = packing.pad(self.query_key_value(rows)).unflatten(-1, (3, self.heads, -1)).unbind(2)
         # Padding lies to the right, so a causal mask already hides it.
         mask = None if causal else packing.attention_mask
-        return self.output(packing.unpad(attend(*grid.unbind(2), mask=mask, causal=causal)))  # type: ignore[misc]
+        return self.output(packing.unpad(attend(queries, keys, values, mask, causal)))
 
     def step(self, rows: Tensor, cache: KeyCache, visible: Tensor) -> Tensor:
         """One new row for each beam, (S * K, width). `visible` (S, K, entries) marks each beam's own history."""
