@@ -1,13 +1,18 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
-INSTALLED := .venv/installed
+INSTALLED := .venv/installed-$(VERSION)
+IS_VERSION := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
 
 .PHONY: install demo test check integration benchmarks
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(IS_VERSION) || $(PYTHON) $(IS_VERSION) || { echo >&2 \
+		"vidgloss needs Python $(VERSION): get it with 'uv python install $(VERSION)', or name it with 'make PYTHON=/path/to/python'."; \
+		exit 1; }
+	@$(BIN)/python $(IS_VERSION) || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[test,benchmarks]'
 	touch $@
 

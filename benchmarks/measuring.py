@@ -6,14 +6,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import nn
 
 from vidgloss.nn.transformer import Transformer
-
-T = TypeVar("T")
 
 
 class Mismatch(Exception):
@@ -37,7 +35,7 @@ class Setup:
     def on_gpu(self) -> bool:
         return self.device.type == "cuda"
 
-    def pick(self, *, cpu: T, gpu: T, tiny: T) -> T:
+    def pick[T](self, *, cpu: T, gpu: T, tiny: T) -> T:
         return tiny if self.tiny else gpu if self.on_gpu else cpu
 
     def now(self) -> float:
@@ -64,7 +62,7 @@ class Meter:
         self.seconds += self.setup.now()
         self.amount += amount
 
-    def time(self, amount: float, work: Callable[..., T], *arguments: object) -> T:
+    def time[T](self, amount: float, work: Callable[..., T], *arguments: object) -> T:
         self.start()
         result = work(*arguments)
         self.stop(amount)

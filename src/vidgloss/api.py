@@ -1,7 +1,5 @@
 """The Python interface. Every import of the package loads this module, so each function imports what it needs."""
 
-from __future__ import annotations
-
 import math
 from os import PathLike
 from pathlib import Path

@@ -3,6 +3,7 @@
 usage: python tiny_comet.py FOLDER < samples.json        (writes FOLDER/expected.json)
 """
 
+import functools
 import json
 import sys
 from pathlib import Path
@@ -10,9 +11,11 @@ from pathlib import Path
 import pytorch_lightning
 import torch
 import yaml
-from comet.models import ReferencelessRegression, RegressionMetric
 from tokenizers import Tokenizer, models, processors
 from transformers import XLMRobertaConfig, XLMRobertaTokenizerFast
+
+vars(functools).setdefault("_HashedSeq", tuple)
+from comet.models import ReferencelessRegression, RegressionMetric  # noqa: E402
 
 
 def save_encoder(folder, characters):

@@ -25,7 +25,7 @@ def verify_checksums(folder: Path) -> None:
     try:
         states = json.loads((folder / FILE).read_bytes())["files"]
         damaged = next((name for name, state in states.items() if _state(folder / name) != state), None)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         damaged = FILE
     if damaged:
         raise UserError(f"{folder / damaged} is damaged: it is not as it was written. Delete {folder} and run again.")

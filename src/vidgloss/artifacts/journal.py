@@ -48,7 +48,7 @@ class Journal:
     def _read(self, line: bytes) -> bool:
         try:
             entries = dict(json.loads(line))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return False
         if CHECKSUM in entries and entries.pop(CHECKSUM) != digest(entries):
             return False

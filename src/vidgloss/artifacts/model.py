@@ -52,7 +52,7 @@ def read_model_card(folder: Path, task: str | None = None) -> ModelCard:
     return card
 
 
-def write_model(folder: Path, card: ModelCard, weights: Mapping[str, "Tensor"]) -> None:
+def write_model(folder: Path, card: ModelCard, weights: Mapping[str, Tensor]) -> None:
     """Write all but the tokenizer into `folder`, which should come from `atomic_folder`."""
     from safetensors.torch import save  # here, so that reading a card does not load torch
 
@@ -63,7 +63,7 @@ def write_model(folder: Path, card: ModelCard, weights: Mapping[str, "Tensor"]) 
     write_metadata(folder / "model.json", "model", VERSION, card.model_dump(mode="json"))
 
 
-def read_weights(folder: Path) -> dict[str, "Tensor"]:
+def read_weights(folder: Path) -> dict[str, Tensor]:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
@@ -73,7 +73,7 @@ def read_weights(folder: Path) -> dict[str, "Tensor"]:
         raise UserError(f"{folder / 'model.safetensors'} is damaged ({error}). Copy or train it again.") from None
 
 
-def load_weights(network: "nn.Module", folder: Path) -> None:
+def load_weights(network: nn.Module, folder: Path) -> None:
     """Give `network`, built from the folder's card and tokenizer, the folder's weights."""
     try:
         network.load_state_dict(read_weights(folder))

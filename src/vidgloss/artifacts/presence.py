@@ -56,7 +56,7 @@ def describe(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             return dict(json.loads(file.readline()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

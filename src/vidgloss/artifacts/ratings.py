@@ -87,7 +87,7 @@ def _workbook_rows(sheet: Path, columns: list[str]) -> Iterator[tuple[int, Mappi
 
     try:
         workbook = load_workbook(sheet, data_only=True)
-    except (BadZipFile, DecompressionError, KeyError, SyntaxError):
+    except BadZipFile, DecompressionError, KeyError, SyntaxError:
         raise UserError(f"{sheet} is damaged, or has a password. Save it again as a plain .xlsx file.") from None
     found = False
     for worksheet in workbook.worksheets:

@@ -36,7 +36,7 @@ class Column(Part):
     format: str | None = None  # of numbers: a format specification such as "+.1f", or P_VALUE
     label: bool = False  # it names its row, so a repeat of the row above is printed blank
 
-    def papers(self) -> "Column":
+    def papers(self) -> Column:
         """The column for the paper's figures of the same quantity."""
         heading = self.heading.lower() if self.heading[1:].islower() else self.heading
         return Column(key=f"paper_{self.key}", heading=f"Paper's {heading}", format=self.format)

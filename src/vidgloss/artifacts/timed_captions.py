@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError, model_validator
 
@@ -11,7 +11,6 @@ from vidgloss.errors import UserError
 
 ANNOTATIONS = '{video: {"duration": seconds, "timestamps": [[start, end], ...], "sentences": [...]}}'
 PREDICTIONS = '{"results": {video: [{"sentence": text, "timestamp": [start, end]}, ...]}}'
-T = TypeVar("T")
 
 
 class TimedCaption(NamedTuple):
@@ -45,7 +44,7 @@ class _Submission(BaseModel):
     results: dict[str, list[_Prediction]]
 
 
-def _read(kind: type[T], layout: str, path: Path, *members: str) -> T:
+def _read[T](kind: type[T], layout: str, path: Path, *members: str) -> T:
     try:
         return TypeAdapter(kind).validate_python(read_json(path, *members))
     except ValidationError as error:

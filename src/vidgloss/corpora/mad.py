@@ -41,7 +41,7 @@ def _read_version_1(path: Path) -> Iterator[dict[str, Any]]:
         try:
             start, end = entry["ext_timestamps"]
             yield _row(row_id, entry["movie"], start, end, entry["sentence"])
-        except (KeyError, TypeError, ValueError, AttributeError):
+        except KeyError, TypeError, ValueError, AttributeError:
             raise UserError(
                 f"{path}: entry {row_id} needs a movie, a sentence, and two numbers in ext_timestamps."
             ) from None

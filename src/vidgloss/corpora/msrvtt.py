@@ -22,7 +22,7 @@ def write_msrvtt(folder: Path, annotations: Path) -> None:
             for row in data["sentences"]
             if row["video_id"] in spans
         ]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         rows = []
     if not rows:
         raise UserError(f"{annotations} holds no MSR-VTT training captions. Replace it with {MSRVTT_NAMES[0]}.")

@@ -1,7 +1,6 @@
 """COMET's own Python environment. Its pins cannot be met beside vidgloss's dependencies."""
 
 import logging
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,20 +12,30 @@ from vidgloss.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-REQUIREMENTS = (
-    "unbabel-comet==2.2.7",
+# COMET asks for NumPy 1, which has no build for this Python, but gives the same scores with NumPy 2.
+# So it is installed without its own list of needs, beside this one.
+COMET = "unbabel-comet==2.2.7"
+NEEDS = (
+    "entmax==1.3",
+    "jsonargparse==3.13.1",
+    "numpy==2.6.0",
+    "pandas==3.1.2",
+    "protobuf==4.25.9",
     "pytorch-lightning==2.6.6",
+    "sacrebleu==2.6.0",
+    "scipy==1.18.1",
+    "sentencepiece==0.2.3",
     "setuptools==80.10.2",
-    "torch==2.14.1",
+    "torch==2.16.0",
+    "torchmetrics==0.10.3",
     "transformers==4.57.6",
 )
-PYTHONS = ((3, 12), (3, 11))  # COMET needs NumPy 1, which has no wheels for later ones
 OTHER_WAYS = "set comet.python to an interpreter that has unbabel-comet, or set comet.enabled to false"
 
 
 def comet_python(cache: Path) -> list[str]:
     """The command that starts the environment's interpreter. The first call installs it."""
-    folder = cache.absolute() / "comet" / "environments" / digest(REQUIREMENTS)
+    folder = cache.absolute() / "comet" / "environments" / digest(COMET, NEEDS, sys.version_info[:2])
     python, installed = folder / "bin" / "python", folder / "installed"
     command = [str(python), "-E"]  # deaf to PYTHONPATH and the like, which are meant for another environment
     if installed.exists() and python.exists():
@@ -34,19 +43,11 @@ def comet_python(cache: Path) -> list[str]:
     with FileLock(f"{folder}.lock"):
         if not (installed.exists() and python.exists()):
             logger.info("Installing COMET, about 6 GB, into %s.", folder)
-            _run(base_python(), "-m", "venv", "--clear", folder)
-            _run(*command, "-m", "pip", "install", "--no-compile", *REQUIREMENTS)
+            _run(sys.executable, "-m", "venv", "--clear", folder)
+            _run(*command, "-m", "pip", "install", "--no-compile", *NEEDS)
+            _run(*command, "-m", "pip", "install", "--no-compile", "--no-deps", COMET)
             installed.touch()
     return command
-
-
-def base_python() -> str:
-    if sys.version_info[:2] in PYTHONS:
-        return sys.executable
-    for major, minor in PYTHONS:
-        if found := shutil.which(f"python{major}.{minor}"):
-            return found
-    raise UserError(f"COMET needs Python 3.11 or 3.12. Put python3.12 on PATH, {OTHER_WAYS}.")
 
 
 def _run(*command: str | Path) -> None:

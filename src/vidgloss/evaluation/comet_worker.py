@@ -6,6 +6,7 @@ It first describes the model, then answers each list of samples with their score
 """
 
 import argparse
+import functools
 import hashlib
 import json
 import os
@@ -13,6 +14,8 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+vars(functools).setdefault("_HashedSeq", tuple)  # COMET's cache imports this private name, which Python has dropped
 
 
 def find_checkpoint(model: str) -> Path:

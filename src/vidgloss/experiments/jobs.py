@@ -94,5 +94,5 @@ def hash_files(paths: Iterable[Path | str]) -> dict[str, str]:
     return {str(path): content_digest(Path(path)) for path in paths if Path(path).is_file()}
 
 
-def hash_settings(study: "Study", recipes: Iterable[Path]) -> str:
+def hash_settings(study: Study, recipes: Iterable[Path]) -> str:
     return digest(study.model_dump(mode="json"), [*map(content_digest, recipes)])

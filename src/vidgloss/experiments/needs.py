@@ -11,7 +11,7 @@ class Needs:
     network: bool = False  # its rule has the program's name, and runs on the submitting host without a time limit
     resumes: bool = False  # it saves its state in resume/ beside its model, and so may take any number of time limits
 
-    def in_miniature(self) -> "Needs":
+    def in_miniature(self) -> Needs:
         """For a generated study."""
         return replace(self, gigabytes=min(self.gigabytes, 3), minutes=min(self.minutes, 30))
 

@@ -88,7 +88,7 @@ class Captioner:
         threshold: float = DEFAULT_THRESHOLD,
         max_seconds: float = MAX_SECONDS,
         input_format: str | None = None,
-    ) -> Generator[TimedCaption, None, None]:
+    ) -> Generator[TimedCaption]:
         """Each caption as soon as it is emitted. Closing the generator ends ffmpeg.
 
         `source` is a file, a named pipe, "-" for standard input, or a URL or device that ffmpeg reads. `starts` holds
@@ -112,7 +112,7 @@ class Captioner:
         threshold: float,
         max_seconds: float,
         input_format: str | None,
-    ) -> Generator[TimedCaption, None, None]:
+    ) -> Generator[TimedCaption]:
         source = _source(address, input_format)
         stall_seconds = STALL_SECONDS if "://" in address else None  # a pipe's writer may pause for as long as it likes
         frames, sound = (self.encoders[name].decoding if name in self.encoders else None for name in STREAMS)

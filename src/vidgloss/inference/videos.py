@@ -35,7 +35,7 @@ def rows_of(video: Video, spec: FeatureSpec) -> NDArray[np.floating]:
     if path.suffix.lower() == ".npy":
         try:
             return _checked(np.load(path, allow_pickle=False), spec, str(path))
-        except (ValueError, EOFError):
+        except ValueError, EOFError:
             raise UserError(f"{path} is not a complete NumPy array of numbers. Save it with numpy.save.") from None
     ((_, rows),) = extract([Source(path.stem, path)], encoder_of(spec))
     if isinstance(rows, MediaError):

@@ -34,7 +34,7 @@ def store(folder: Path) -> Blocks:
 def array(path: Path) -> Blocks:
     try:
         values = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise UserError(f"{path} is not a complete NumPy array of numbers. Save it with numpy.save.") from None
     if not isinstance(values, np.ndarray):
         raise UserError(f"{path} is an archive of several arrays. Save one with numpy.save.")

@@ -2,12 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from typing import Any, TypeVar
+from typing import Any
 
 from vidgloss.artifacts.tables import significant
 
 Blocks = Iterator[str]
-T = TypeVar("T")
 SAMPLES = 3
 MAX_CHARACTERS = 400
 
@@ -62,7 +61,7 @@ def grid(
         space = " " * (width - _width(text))
         return space + text if to_the_right else text + space
 
-    body = ["  " + "  ".join(map(padded, line, widths, right)).rstrip() for line in lines]
+    body = ["  " + "  ".join(map(padded, line, widths, right, strict=False)).rstrip() for line in lines]
     return "\n".join([shown(title), *body] if title else body)
 
 
@@ -70,7 +69,7 @@ def counted(title: str, counts: Mapping[str, int]) -> str:
     return grid(title, [], sorted(((count, reason) for reason, count in counts.items()), reverse=True))
 
 
-def evenly(items: Sequence[T], count: int = SAMPLES) -> list[T]:
+def evenly[T](items: Sequence[T], count: int = SAMPLES) -> list[T]:
     """At most `count` of `items`, from all over."""
     count = min(count, len(items))
     return [items[number * len(items) // count] for number in range(count)]

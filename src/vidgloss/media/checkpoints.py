@@ -51,7 +51,7 @@ class Checkpoint:
             network = build()
         try:
             weights = torch.load(path, map_location="cpu", weights_only=True)  # runs no code from the file
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
+        except pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError:
             raise UserError(f"{path} is not a complete checkpoint of tensors alone. {self._remedy}") from None
         try:
             network.load_state_dict(weights, strict=True, assign=True)

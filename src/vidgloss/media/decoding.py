@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, ClassVar, TypeVar
+from typing import IO, Any, ClassVar
 
 import ffmpeg
 import numpy as np
@@ -100,12 +100,11 @@ class Sound:
 
 
 Decoding = Frames | Sound
-Piece = TypeVar("Piece")
 
 
 def decode(
     source: Source, decoding: Decoding, stall_seconds: float | None = STALL_SECONDS, threads: int | None = None
-) -> Generator[NDArray[Any], None, None]:
+) -> Generator[NDArray[Any]]:
     """The frames or blocks of sound of `source`, each as soon as it is decoded. Closing the iterator ends ffmpeg.
 
     Raises `MediaError`, possibly after some pieces, if the source is bad or gives nothing for `stall_seconds`.
@@ -115,9 +114,9 @@ def decode(
     return run_ffmpeg(graph, source, decoding.read, decoding.absent, stall_seconds)
 
 
-def run_ffmpeg(
+def run_ffmpeg[Piece](
     graph: Any, source: Source, read: Callable[[IO[bytes]], Iterator[Piece]], absent: str, stall_seconds: float | None
-) -> Generator[Piece, None, None]:
+) -> Generator[Piece]:
     """What `read` makes of the output of an ffmpeg-python graph. `absent` is the reason to give if there is none."""
     command = graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])
     if isinstance(source.path, Path) and (source.path.is_dir() or not source.path.exists()):
@@ -134,7 +133,7 @@ def run_ffmpeg(
                 pieces += 1
                 yield piece
             process.wait(stall_seconds)
-        except (TimeoutError, subprocess.TimeoutExpired):
+        except TimeoutError, subprocess.TimeoutExpired:
             raise MediaError(STALLED, f"nothing came for {stall_seconds:g} s") from None
         finally:
             process.kill()

@@ -76,7 +76,7 @@ def read_cached_rows(path: Path) -> NDArray[np.float16] | None:
     """None if the file is absent or damaged."""
     try:
         rows = np.load(path, mmap_mode="r")
-    except (FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError):
+    except FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError:
         return None
     with path.open("rb") as file:
         file.seek(rows.offset + rows.nbytes)

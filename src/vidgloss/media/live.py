@@ -63,7 +63,7 @@ def decode_together(
         yield frames.read(_as_file(splitter.frames())), splitter.sound.read(_as_file(splitter.samples()))
 
 
-def _sound_if_any(source: Source, sound: Sound | None) -> Generator[NDArray[Any], None, None]:
+def _sound_if_any(source: Source, sound: Sound | None) -> Generator[NDArray[Any]]:
     try:
         yield from decode(source, sound) if sound else ()
     except MediaError as error:

@@ -5,15 +5,13 @@ Spare rows reach no grid and no loss, so a fixed batch gives the same gradients 
 
 from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass, replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from vidgloss.nn.packing import Packed, Packing, to_device
-
-Batch = TypeVar("Batch")
 
 
 class Room(NamedTuple):
@@ -62,7 +60,7 @@ class FixedPacking(Packing):
         return grid.flatten(0, 1).index_select(0, self.index)
 
 
-class FixedBatch(Generic[Batch]):
+class FixedBatch[Batch]:
     def __init__(self, example: Batch, rooms: Iterable[Room]) -> None:
         """`rooms` has one entry for each of the example's layouts, as `rooms_needed` lists them."""
         remaining = iter(rooms)

@@ -21,7 +21,7 @@ class Memory(NamedTuple):
     keys_values: Tensor  # (B, L, 2, H, D)
     mask: Tensor | None  # (B, 1, 1, L)
 
-    def select(self, sequences: Tensor) -> "Memory":
+    def select(self, sequences: Tensor) -> Memory:
         return Memory(self.keys_values.index_select(0, sequences), None if self.mask is None else self.mask[sequences])
 
 

@@ -25,7 +25,7 @@ class Encoding(NamedTuple):
     mask: Tensor  # (S, 1, L)
     last: Tensor  # (S, 1, layers, 2, 2 * encoder width): the final hidden and cell states
 
-    def select(self, sentences: Tensor | slice) -> "Encoding":
+    def select(self, sentences: Tensor | slice) -> Encoding:
         return Encoding(*(part[sentences] for part in self))
 
 

@@ -4,7 +4,7 @@ Shapes: S sentences still being decoded, K beams each.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -27,11 +27,8 @@ class Hypothesis(NamedTuple):
     score: float  # the mean log-probability of its tokens, the end token included
 
 
-StateT = TypeVar("StateT", bound=State)
-
-
 @torch.no_grad()
-def beam_search(
+def beam_search[StateT: State](
     step: Callable[[Tensor, StateT], Logits], state: StateT, limits: Tensor, *, beam: int, start: int, end: int
 ) -> list[Hypothesis]:
     """The best hypothesis of each sentence.

@@ -31,7 +31,7 @@ def visible_gpus() -> list[str]:
         return list(takewhile(re.compile(r"\d+|(GPU|MIG)-.+").fullmatch, names))  # CUDA too stops at an invalid one
     try:
         listing = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return []
     # By UUID, since nvidia-smi and CUDA may number them differently. A divided GPU is followed by its parts.
     return re.findall(r"\(UUID: (MIG-[^)]+|GPU-[^)]+(?!\)\s+MIG))\)", listing)

@@ -8,7 +8,6 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -17,7 +16,6 @@ from torch import Tensor, nn
 from vidgloss.nn.devices import mixed_precision
 from vidgloss.nn.fixed import FixedBatch, Room, rooms_needed
 
-Batch = TypeVar("Batch")
 Work = Callable[[], None]
 Recorder = Callable[[Work], Work]  # does the work once, and returns what repeats it
 BUCKETS_PER_DOUBLING = 2  # of a batch's rows
@@ -43,13 +41,13 @@ class CudaRecorder:
 
 
 @dataclass(frozen=True)
-class Bucket(Generic[Batch]):
+class Bucket[Batch]:
     sizes: np.ndarray  # a Room for each of the batch's layouts
     inputs: FixedBatch[Batch]
     replay: Work
 
 
-class RecordedGradients(Generic[Batch]):
+class RecordedGradients[Batch]:
     """Gives a model the gradients of a batch's loss, and returns the loss."""
 
     def __init__(self, model: nn.Module, objective: Callable[[Batch], Tensor], record: Recorder) -> None:

@@ -93,7 +93,7 @@ class ResumeFile:
                 if archive.testzip():
                     raise zipfile.BadZipFile
             state = torch.load(self.path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, ValueError, zipfile.BadZipFile, pickle.UnpicklingError):
+        except RuntimeError, EOFError, OSError, ValueError, zipfile.BadZipFile, pickle.UnpicklingError:
             raise UserError(f"{self.path} is damaged. Delete it to start this training again.") from None
         if state["version"] > VERSION:
             raise UserError(f"A newer vidgloss wrote {self.path}. Upgrade, or delete it to start this training again.")

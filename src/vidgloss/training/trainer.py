@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,13 +29,12 @@ from vidgloss.training.optimizers import build_optimizers
 from vidgloss.training.resume import ResumeFile, deferred_termination
 
 logger = logging.getLogger(__name__)
-Batch = TypeVar("Batch")
 STEPS_BETWEEN_LOSS_CHECKS = 50  # reading the loss makes the host wait for a GPU
 MAX_LOSS = 1000  # for each token. A blind guess costs about 10
 
 
 @dataclass(frozen=True)
-class Task(Generic[Batch]):
+class Task[Batch]:
     """What to learn. For a resume to be exact, `plan` and `load` take all their randomness from the generator given."""
 
     name: str
@@ -59,7 +58,7 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)
 
 
-class Trainer(Generic[Batch]):
+class Trainer[Batch]:
     def __init__(
         self,
         model: nn.Module,

@@ -8,7 +8,6 @@ from importlib.metadata import version
 
 from vidgloss.errors import UserError
 from vidgloss.evaluation.coco import java
-from vidgloss.evaluation.comet_environment import base_python
 from vidgloss.inspection.doctor.findings import Finding, Outlook
 from vidgloss.media.ffmpeg import find_ffmpeg
 from vidgloss.settings.machine import memory_mb, visible_gpus
@@ -23,7 +22,7 @@ def check_programs(outlook: Outlook) -> Iterator[Finding]:
             return Finding("ok", name, (done.stdout + done.stderr).partition("\n")[0].partition(" Copyright")[0])
         except UserError as error:
             detail = str(error)
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             detail = f"{command()[0]} does not run. {remedy}"
         return Finding("PROBLEM" if outlook.pending(*rules) else "note", name, detail)
 
@@ -33,9 +32,9 @@ def check_programs(outlook: Outlook) -> Iterator[Finding]:
     yield check("java", lambda: java("-version"), ("train_captioner", "score_captions"), repair)
     if outlook.pending("download_clips"):
         yield Finding("ok", "yt-dlp", f"{version('yt-dlp')}. If downloads fail: pip install --upgrade yt-dlp")
-    if outlook.pending(*(comet_rules := ("set_up_comet", "estimate_mad_quality", "score_comet"))):
-        python = outlook.study.comet.python
-        yield check("COMET's Python", lambda: [str(python or base_python()), "-V"], comet_rules, "Check comet.python.")
+    if python := outlook.study.comet.python:
+        comet_rules = "set_up_comet", "estimate_mad_quality", "score_comet"
+        yield check("COMET's Python", lambda: [str(python), "-V"], comet_rules, "Check comet.python.")
     if sbatch := shutil.which("sbatch"):
         yield Finding("note", "Slurm", f"{sbatch} is here. To use the cluster: vidgloss run --workflow-profile slurm")
 

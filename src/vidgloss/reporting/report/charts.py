@@ -28,7 +28,7 @@ class Axis:
     last_pixel: float
 
     @classmethod
-    def around(cls, values: Iterable[float], first_pixel: float, last_pixel: float, least_step: float = 0) -> "Axis":
+    def around(cls, values: Iterable[float], first_pixel: float, last_pixel: float, least_step: float = 0) -> Axis:
         """From one round number to another, in at most five steps."""
         low, *_, high = sorted([*values] * 2)
         extent = high - low or abs(high) or 1
