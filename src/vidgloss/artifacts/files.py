@@ -10,16 +10,21 @@ import sys
 import uuid
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from vidgloss.artifacts.checksums import write_checksums
 from vidgloss.artifacts.presence import PARTIAL, note_temporary
 from vidgloss.errors import UserError
 
 STANDARD_INPUT = Path("-")
+MAX_JSON_BYTES = 1 << 30  # such a file is held in memory whole, at several times its size
+MAX_JSON_DEPTH = 100
 
 
 def _temporary_name(path: Path) -> Path:
@@ -63,27 +68,37 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def open_binary(path: Path, *members: str) -> Iterator[IO[bytes]]:
+def open_binary(path: Path, *members: str, max_bytes: int | None = None) -> Iterator[IO[bytes]]:
     """Open `path` or, if it is a zip file, the first of `members` that it holds, in any of its folders."""
+
+    def check_size(size: int) -> None:
+        if max_bytes and size > max_bytes:
+            raise UserError(f"{path} holds {size:,} bytes, and the limit is {max_bytes:,}. Is it the right file?")
+
     try:
         with ExitStack() as stack:
+            if path == STANDARD_INPUT:
+                yield sys.stdin.buffer
+                return
             if not members or path.suffix.lower() != ".zip":
-                yield sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+                check_size(path.stat().st_size)
+                yield stack.enter_context(path.open("rb"))
                 return
             archive = stack.enter_context(zipfile.ZipFile(path))
             held = {PurePosixPath(name).name: name for name in archive.namelist()}
             if not (found := [held[member] for member in members if member in held]):
                 raise UserError(f"{path} does not hold {' or '.join(members)}. Replace it with the published archive.")
+            check_size(archive.getinfo(found[0]).file_size)
             yield stack.enter_context(archive.open(found[0]))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is a damaged zip file ({error}). Delete or replace it.") from None
 
 
 @contextmanager
-def open_text(path: Path, *members: str, newline: str | None = None) -> Iterator[IO[str]]:
+def open_text(path: Path, *members: str, newline: str | None = None, max_bytes: int | None = None) -> Iterator[IO[str]]:
     """Like `open_binary`, for UTF-8 text with or without a byte-order mark."""
     try:
-        with open_binary(path, *members) as file:
+        with open_binary(path, *members, max_bytes=max_bytes) as file:
             yield io.TextIOWrapper(file, encoding="utf-8-sig", newline=newline)
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
@@ -96,12 +111,39 @@ def read_lines(path: Path, *members: str) -> Iterator[str]:
             yield line.rstrip("\r\n")
 
 
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for JSON. By default the last of two equal keys would replace the first in silence."""
+    if len(fields := dict(pairs)) < len(pairs):
+        key, count = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise ValueError(f"the key {key!r} is given {count} times in one object")
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
+
+
+def parse_json(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
+    """Raises ValueError for a fault of syntax, a repeated key, or nesting deeper than later code can follow."""
+    with suppress(RecursionError):
+        level = [value := decoder.decode(text)]
+        if text.count("[") + text.count("{") <= MAX_JSON_DEPTH:
+            return value
+        for _ in range(MAX_JSON_DEPTH + 1):
+            if not (nests := [item for item in level if type(item) in (dict, list)]):
+                return value
+            level = [item for nest in nests for item in (nest.values() if type(nest) is dict else nest)]
+    raise ValueError(f"it is nested more than {MAX_JSON_DEPTH} levels deep")
+
+
 def read_json(path: Path, *members: str) -> Any:
-    with open_text(path, *members) as file:
-        try:
-            return json.load(file)
-        except json.JSONDecodeError as error:
-            raise UserError(f"{path} is not valid JSON: {error}. Is it complete?") from None
+    with open_text(path, *members, max_bytes=MAX_JSON_BYTES) as file:
+        text = file.read()
+    try:
+        return parse_json(text)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path} is not valid JSON: {error}. Is it complete?") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}. Correct the file.") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -118,21 +160,45 @@ def write_metadata(path: Path, kind: str, version: int, fields: Mapping[str, Any
     write_json(path, {"format": kind, "version": version, **fields})
 
 
+def _damaged(path: Path, cause: str) -> UserError:
+    return UserError(f"{path} is damaged: {cause}. Copy it again, or delete it and run again.")
+
+
+class _Fields(dict[str, Any]):
+    def __init__(self, path: Path, fields: Mapping[str, Any]) -> None:
+        super().__init__(fields)
+        self.path = path
+
+    def __missing__(self, key: str) -> Any:
+        raise _damaged(self.path, f"it has no '{key}'")
+
+
 def read_metadata(path: Path, kind: str, version: int) -> dict[str, Any]:
-    """The fields that `write_metadata` stored, if the file is of this kind and no newer than `version`."""
+    """The fields that `write_metadata` stored, if the file is of this kind and no newer than `version`.
+
+    Looking up a field that the file lacks raises UserError.
+    """
     if not path.is_file():
         raise UserError(f"{path.parent} is not a vidgloss {kind}: it has no {path.name}.")
     try:
         fields = read_json(path)
     except UserError:
-        raise UserError(
-            f"{path} is damaged: it is not valid JSON. Copy it again, or delete it and run again."
-        ) from None
+        raise _damaged(path, "it is not valid JSON") from None
     if not isinstance(fields, dict) or fields.pop("format", None) != kind:
         raise UserError(f"{path} does not describe a vidgloss {kind}.")
-    if (found := fields.pop("version")) > version:
+    if type(found := fields.pop("version", None)) is not int:
+        raise _damaged(path, "it has no number for its 'version'")
+    if found > version:
         raise UserError(f"{path} has format version {found}, and this vidgloss reads up to {version}. Upgrade it.")
-    return fields
+    return _Fields(path, fields)
+
+
+def read_metadata_as[T](shape: type[T], path: Path, kind: str, version: int) -> T:
+    """The same as a dataclass, TypedDict or pydantic model, with every field checked, nested ones too."""
+    try:
+        return TypeAdapter(shape).validate_python(read_metadata(path, kind, version))
+    except ValidationError as error:
+        raise _damaged(path, f"'{'.'.join(map(str, error.errors()[0]['loc']))}' is missing or wrong") from None
 
 
 def digest(*values: Any) -> str:

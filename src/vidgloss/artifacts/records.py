@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vidgloss.artifacts.delimited import Row, plain_name, read_headless_table, read_table
-from vidgloss.artifacts.files import open_text, read_lines
+from vidgloss.artifacts.files import open_text, parse_json, read_lines, unique_keys
 from vidgloss.errors import UserError
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -19,7 +19,9 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".zip", ".gz", ".bz2", ".xz", ".zst")
 BATCH_ROWS = 10_000
 # Numbers stay as they were written, and NaN is pandas' missing value.
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda name: None, object_pairs_hook=unique_keys
+)
 
 Columns = Mapping[str, int | str]
 
@@ -80,8 +82,8 @@ def _read_json_lines(path: Path, columns: Columns, optional: Sequence[str]) -> I
             if not text.strip():
                 continue
             try:
-                fields = _flattened(DECODER.decode(text))
-            except (ValueError, RecursionError) as error:
+                fields = _flattened(parse_json(text, DECODER))
+            except ValueError as error:
                 reason = getattr(error, "msg", error)
                 raise UserError(f"{path}, line {line}: {reason}. Each line must be one whole JSON object.") from None
             names = names_among(tuple(fields))

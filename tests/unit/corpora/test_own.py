@@ -119,6 +119,8 @@ def test_times_splits_and_file_names(read):
         ("a.tsv", "a\tb\n", {"en": 1, "de": 3}, "no row of 3 columns"),
         ("a.jsonl", '{"en": "a", "fr": "b"}', {}, "line 1, has no column 'de'. It has: en, fr"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en": "a",', {}, "line 2: .*one whole JSON object"),
+        ("a.jsonl", '{"en": "a", "de": "b", "en": "c"}', {}, "line 1: the key 'en' is given 2 times"),
+        ("a.jsonl", '{"en":' * 101 + "1" + "}" * 101, {}, "line 1: it is nested more than 100"),
         ("a.jsonl", '{"en": ["a"], "de": "b"}', {}, "line 1: 'en' is not text"),
         ("a.jsonl", '{"en": "\\ud83d", "de": "b"}', {}, "surrogate"),
         ("a.json", '[{"en": "a", "de": "b"}]', {}, "one whole JSON object"),
