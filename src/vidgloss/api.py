@@ -53,7 +53,10 @@ def read_predictions(file: AnyPath) -> DataFrame:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name one of its .jsonl files.")
     details = predictions.prediction_details(path)
-    frame = DataFrame(predictions.read_predictions(path.with_suffix(".jsonl")))
+    rows = predictions.read_predictions(path.with_suffix(".jsonl"))
+    frame = DataFrame(rows)
+    if "cut" in details:
+        frame["cut"] = [row.get("cut", False) for row in rows]
     frame.attrs.update(details)
     return frame
 

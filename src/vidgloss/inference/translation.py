@@ -34,7 +34,7 @@ def search_tokens(
     lengths = sources.text.lengths[sentences]
     if (lengths > positions).any():
         raise UserError(f"A sentence has {lengths.max()} tokens, and this model reads at most {positions}. Split it.")
-    limits = np.minimum(LENGTH_RATIO * lengths + LENGTH_SLACK, min(recipe.search.max_tokens, positions))
+    limits = _output_limits(recipe, lengths)
     clip_of = sources.clips.of_sentence[sentences] if sources.clips else None
     size = max(1, _beams_per_batch(device) // recipe.search.beam)
 
@@ -50,6 +50,16 @@ def search_tokens(
                 outputs[place] = hypothesis.tokens
             bar.update(len(batch))
     return outputs
+
+
+def were_cut(outputs: list[list[int]], recipe: TranslationRecipe, source_lengths: NDArray[np.int64]) -> list[bool]:
+    """Whether each of the search's outputs stopped at its limit. One that ended by itself left room for END."""
+    return (list(map(len, outputs)) >= _output_limits(recipe, source_lengths)).tolist()
+
+
+def _output_limits(recipe: TranslationRecipe, source_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    most = min(recipe.search.max_tokens, recipe.architecture.max_positions)
+    return np.minimum(LENGTH_RATIO * source_lengths + LENGTH_SLACK, most)
 
 
 def _beams_per_batch(device: torch.device) -> int:

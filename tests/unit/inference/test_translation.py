@@ -7,7 +7,7 @@ from vidgloss.artifacts.tokens import END, START, Sentences
 from vidgloss.errors import UserError
 from vidgloss.inference import translation
 from vidgloss.inference.sources import Sources
-from vidgloss.inference.translation import search_tokens
+from vidgloss.inference.translation import search_tokens, were_cut
 from vidgloss.nn.packing import Packed
 from vidgloss.search.beam import beam_search
 
@@ -53,6 +53,20 @@ def test_each_clip_is_encoded_once_over_all_batches(monkeypatch):
 def test_swapping_gives_every_sentence_another_clip(seed):
     clips = random_sources(tiny_recipe("conformer"), 30, seed, clips=2 + seed).clips
     assert (clips.swapped(seed).of_sentence != clips.of_sentence).all()
+
+
+@pytest.mark.parametrize("limit", [1, 7, 8, 9])
+def test_an_output_is_cut_if_it_would_have_gone_on(limit):
+    """A greedy search with more room writes the same first tokens, so it shows which outputs had not ended."""
+    roomy, tight = (tiny_recipe("transformer", beam=1, max_tokens=most) for most in (20, limit))
+    network, sources = lively_network(roomy), random_sources(roomy, 40)
+    unended = [len(tokens) + 1 > limit for tokens in search_tokens(network, roomy, sources)]
+    assert len(set(unended)) == 2
+    assert were_cut(search_tokens(network, tight, sources), tight, sources.text.lengths) == unended
+
+
+def test_the_sources_length_limits_an_output_too():
+    assert were_cut([[3] * 25, [3] * 26], tiny_recipe("text", max_tokens=200), np.array([2, 2])) == [False, True]
 
 
 def test_an_overlong_sentence_is_refused():
