@@ -15,9 +15,10 @@ from vidgloss.evaluation.translation import score_split
 
 def main(predictions: Path, corpus: Path, language: str, scores: Path) -> None:
     rows = Corpus(corpus).read("test").to_pylist()
-    hypotheses = [prediction["text"] for prediction in read_predictions(predictions, [row["id"] for row in rows])]
+    said = read_predictions(predictions, [row["id"] for row in rows])
+    hypotheses, cut = [row["text"] for row in said], sum(row.get("cut", False) for row in said)
     mask_rate = prediction_details(predictions).get("mask_rate")
-    write_translation_scores(scores, score_split(hypotheses, rows, language, mask_rate))
+    write_translation_scores(scores, score_split(hypotheses, rows, language, mask_rate, cut))
 
 
 if __name__ == "__main__":

@@ -76,8 +76,10 @@ def test_predictions_become_a_table_and_sheets_become_a_ranking(workflow, tmp_pa
     scores = folder / "translation/en-zh/text/none/vatex/scores"
     expected = (scores / "test.json").read_text()
     shutil.rmtree(scores)
+    predictions = scores.parent / "predictions/test.jsonl"
+    predictions.write_text(predictions.read_text().replace("}", ', "cut": true}', 3))
     workflow(tmp_path, "results/paper/tables/mad-pretraining.tex", "rating_sheets", *OWN_RULES, settings=settings)
-    assert (scores / "test.json").read_text() == expected
+    assert (scores / "test.json").read_text() == expected.replace('"cut": 0', '"cut": 3')
     assert "Text only" in (folder / "tables/mad-pretraining.md").read_text()
 
     workbook = load_workbook(folder / "ranking/sheets/rater-1.xlsx")

@@ -45,6 +45,7 @@ rule score_translations:
         scores=f"{STUDY}/translation/{{run}}/scores/{{condition,[a-z-]+}}.json",
     params:
         language=lambda wildcards: languages_of(Run.parse(wildcards.run).pair)[1],
+        revision=1,
     log:
         f"{LOGS}/score_translations/{{run}}/{{condition}}.log",
     resources:
@@ -65,7 +66,7 @@ rule translation_table:
         generated=str(study.generated),
         # Not inputs: a sheet that replaces another may bring an older date, and its name may hold braces.
         sheet_dates=lambda wildcards: [Path(sheet).stat().st_mtime_ns for sheet in PLANS[wildcards.table].sheets],
-        revision=1,
+        revision=2,
     log:
         f"{LOGS}/tables/{{table}}.log",
     resources:

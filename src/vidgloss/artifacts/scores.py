@@ -19,10 +19,11 @@ class TranslationScores(BaseModel):
     ids: list[str]
     clips: list[str]  # of each segment
     counts: dict[str, list[list[int]]]  # by metric: sacreBLEU's statistics of each segment
+    cut: int = 0  # how many translations a length limit ended
 
 
 def clip_of(row: Mapping[str, Any]) -> str:
-    """What a corpus's row is resampled with: its clip or, in a text corpus, nothing but itself."""
+    """A row's clip or, in a text corpus, nothing but its id."""
     return f"{row['media_id']} {row['start']} {row['end']}" if row["media_id"] else row["id"]
 
 

@@ -1,5 +1,6 @@
-"""Intervals and tests whose unit is a group, such as a clip or a video, because its sentences are not independent."""
+"""Intervals and tests whose unit is a group, such as a video, because its sentences are not independent."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from vidgloss.settings.tables import StatisticsSettings
 
 Floats = NDArray[np.float64]
 ROUNDING = 1e-12  # scores that differ by less are equal
+UNBOUNDED = (-math.inf, math.inf)
 
 
 class Bootstrap:
@@ -17,7 +19,7 @@ class Bootstrap:
 
     A set of draws is an array whose first row is the sample itself, and whose other rows are the resamples:
 
-        bootstrap = Bootstrap(clips, settings, seed)
+        bootstrap = Bootstrap(videos, settings, seed)
         gain = bootstrap.means(after) - bootstrap.means(before)
         gain[0], bootstrap.interval(gain), bootstrap.p_value(gain)
     """
@@ -27,6 +29,8 @@ class Bootstrap:
         _, self._group_of, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.groups = len(self._sizes)
         self.confidence = settings.confidence
+        # Unequal groups say as much as fewer equal ones would: Kish's effective number.
+        self._freedom = max(1.0, self._sizes.sum() ** 2 / np.square(self._sizes).sum() - 1)
         generator = np.random.default_rng(seed)
         self._weights = np.ones((1 + settings.resamples, self.groups))  # how often each draw takes each group
         for weights in self._weights[1:]:
@@ -47,46 +51,63 @@ class Bootstrap:
         """(items, ...) to (draws, ...): the mean over the items of each draw."""
         return (self.totals(values).T / (self._weights @ self._sizes)).T
 
-    def interval(self, draws: Floats) -> tuple[float, float] | None:
-        """The percentile interval. One group gives none."""
-        low, high = np.quantile(draws[1:], [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
-        return (float(low), float(high)) if self.groups > 1 else None
+    def interval(self, draws: Floats, within: tuple[float, float] = UNBOUNDED) -> tuple[float, float] | None:
+        """Student's interval, cut to the values that can occur. One group gives none.
+
+        The percentiles of the resamples would be far too close together where the groups are few.
+        """
+        if self.groups < 2:
+            return None
+        margin = stats.t.ppf((1 + self.confidence) / 2, self._freedom) * self._standard_error(draws)
+        low, high = np.clip([draws[0] - margin, draws[0] + margin], *within)
+        return float(low), float(high)
 
     def p_value(self, differences: Floats) -> float | None:
-        """Two-sided, for a true difference of zero: twice the share of resamples on the rarer side of it."""
-        rarer = min(np.sum(differences[1:] <= ROUNDING), np.sum(differences[1:] >= -ROUNDING))
-        return min(1.0, float(2 * (rarer + 1) / len(differences))) if self.groups > 1 else None
+        """Two-sided, for a true difference of zero. It is below 1 - confidence just where the interval leaves 0 out."""
+        if self.groups < 2:
+            return None
+        return float(2 * stats.t.sf(_in_errors(differences[0], self._standard_error(differences)), self._freedom))
+
+    def _standard_error(self, draws: Floats) -> float:
+        return math.sqrt(draws[1:].var() * self.groups / (self.groups - 1))
+
+
+def fewest_groups(level: float) -> int:
+    """With fewer groups, all would favour one of two equal systems more often than `level`, and fool any test."""
+    return math.ceil(1 - math.log2(level))
 
 
 def paired_t_test(differences: ArrayLike) -> float | None:
     """The two-sided p-value of a paired t-test, from the pairs' differences. One pair gives none."""
     differences = np.asarray(differences, np.float64)
-    if len(differences) < 2:
-        return None
-    if np.ptp(differences) < ROUNDING:
-        return float(abs(differences[0]) < ROUNDING)
-    return float(stats.ttest_1samp(differences, 0).pvalue)
+    return float(2 * stats.t.sf(_t(differences), len(differences) - 1)) if len(differences) > 1 else None
 
 
 def tukey_hsd(scores: ArrayLike) -> Floats | None:
-    """(groups, systems) to (systems, systems): the p-values of Tukey's HSD, with the groups as blocks.
+    """(groups, systems) to (systems, systems): the p-values of Tukey's HSD, paired by group.
 
-    All systems are scored on the same groups. `scipy.stats.tukey_hsd` takes them for separate samples, and so counts
-    the difference between an easy clip and a hard one as noise.
+    Each pair of systems has its own standard error, as in Games and Howell's form of the test. A pooled one would
+    mark a system that only varies more than the others.
     """
     scores = np.asarray(scores, np.float64)
     groups, systems = scores.shape
-    if not (freedom := (groups - 1) * (systems - 1)):
+    if groups < 2:
         return None
-    means = scores.mean(axis=0)
-    residuals = scores - means - scores.mean(axis=1, keepdims=True) + means.mean()
-    error = np.sqrt(np.square(residuals).sum() / freedom / groups)
-    gaps = np.abs(means[:, None] - means)
-    if error < ROUNDING:
-        return (gaps < ROUNDING).astype(np.float64)
-    p_values, pairs = np.ones_like(gaps), np.triu_indices(systems, 1)
-    p_values[pairs] = stats.studentized_range.sf(gaps[pairs] / error, systems, freedom)
-    return np.minimum(p_values, p_values.T)
+    p_values = np.ones((systems, systems))
+    for one, other in zip(*np.triu_indices(systems, 1), strict=True):
+        gap = math.sqrt(2) * _t(scores[:, one] - scores[:, other])
+        p_values[one, other] = p_values[other, one] = stats.studentized_range.sf(gap, systems, groups - 1)
+    return p_values
+
+
+def _t(differences: Floats) -> float:
+    return _in_errors(differences.mean(), differences.std(ddof=1) / math.sqrt(len(differences)))
+
+
+def _in_errors(difference: float, standard_error: float) -> float:
+    if abs(difference) < ROUNDING:
+        return 0.0
+    return abs(difference) / standard_error if standard_error > ROUNDING else math.inf
 
 
 def spread(values: ArrayLike) -> float | None:

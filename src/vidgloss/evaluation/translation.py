@@ -45,7 +45,7 @@ def score_translations(hypotheses: Sequence[str], references: Sequence[str], lan
 
 
 def score_split(
-    hypotheses: Sequence[str], rows: Sequence[Mapping[str, Any]], language: str, mask_rate: float | None
+    hypotheses: Sequence[str], rows: Sequence[Mapping[str, Any]], language: str, mask_rate: float | None, cut: int = 0
 ) -> TranslationScores:
     """The scores of a translation of each of a corpus's `rows`."""
     metrics = score_translations(hypotheses, [row[language] for row in rows], language)
@@ -57,6 +57,7 @@ def score_split(
         ids=[row["id"] for row in rows],
         clips=[clip_of(row) for row in rows],
         counts={name: score.counts for name, score in metrics.items()},
+        cut=cut,
     )
 
 

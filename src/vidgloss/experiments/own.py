@@ -35,12 +35,12 @@ def dataset_sizes(study: Study) -> Plan:
 
 
 def comparison(study: Study) -> Plan:
-    """Under each mask, every run against the first model without pretraining."""
+    """Under each mask, every run against the first model without pretraining, and video against text alone."""
     runs = [run for group in _grid(study) for run in group]
     groups = [[run for run in runs if run.mask == mask] for mask in dict.fromkeys(study.translation.masks)]
     corpus = str(study.translation.corpus)
     title = f"Translation of {CORPORA.get(corpus, corpus)}, {study.translation.pair}"
-    return compare_runs(study, title, groups, _headings(study, "Mask", "Model"))
+    return compare_runs(study, title, groups, _headings(study, "Mask", "Model"), rivals=["text"])
 
 
 def video_reliance(study: Study) -> Plan:

@@ -26,6 +26,7 @@ class Entry(Settings):
     condition: str = "test"
     paper: Figures = {}  # the paper's figures, by column key
     paper_marks: list[str] = []  # those of them that the paper marks as significant
+    rivals: dict[str, str] = {}  # by model: the run of another row, which this one is also tested against
 
 
 class Scoring(Settings):

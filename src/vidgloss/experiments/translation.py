@@ -72,7 +72,8 @@ def mad_pretraining(study: Study) -> Plan:
     training = "from scratch and after pretraining on MAD" if study.mad.enabled else "from scratch (MAD is not enabled)"
     title = f"Translation of VATEX, {study.translation.pair}, {training}"
     groups = grid(study, [SCRATCH, "mad"], ["none"])
-    return compare_runs(study, title, groups, source="Table 3", paper=partial(published_scores, marked="mad"))
+    published = partial(published_scores, marked="mad")
+    return compare_runs(study, title, groups, source="Table 3", paper=published, rivals=["text", "transformer", "lstm"])
 
 
 @table("masking", needs="a Transformer in translation.models, and a mask besides none in translation.masks")
@@ -85,6 +86,7 @@ def masking(study: Study) -> Plan:
         ["Model", "Mask", "Pretraining"],
         source="Table 4",
         paper=partial(published_scores, gains=True),
+        rivals=["text"],
     )
 
 

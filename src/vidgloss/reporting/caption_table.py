@@ -9,9 +9,11 @@ from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores
 from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import Column, Estimate, Row, Table, significant
 from vidgloss.evaluation.caption_latency import figures_from
+from vidgloss.evaluation.captions import METRICS
 from vidgloss.evaluation.statistics import Bootstrap, spread
 from vidgloss.experiments.captioning import CaptionPlan, Method, targets_of
 from vidgloss.reporting.recipes import describe_recipes
+from vidgloss.reporting.resampling import intervals_note
 
 QUALITY = [
     Column(key=key, heading=heading, format=".2f")
@@ -52,7 +54,8 @@ class Results:
         for name in figures[0]:
             draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)
             mean = draws.mean(axis=0)
-            row[name] = Estimate(value=mean[0], interval=self.bootstrap.interval(mean), spread=spread(draws[:, 0]))
+            interval = self.bootstrap.interval(mean, within=(0, 100 if name in METRICS else np.inf))
+            row[name] = Estimate(value=mean[0], interval=interval, spread=spread(draws[:, 0]))
         if not self.plan.own_corpus and (published := method.published(target)):
             row |= {f"paper_{name}": figure for name, figure in published._asdict().items()}
         return row
@@ -77,7 +80,7 @@ def caption_table(results: Results) -> Table:
         "The threshold is the detector's F, the naive method's share of the event, or the cut's seconds. The naive "
         "method needs to know when the event will end, which no live system does.",
         f"The constant caption is: {results.constant.details['text']}",
-        f"Brackets: {results.bootstrap.confidence:.0%} intervals that resample videos."
+        intervals_note(plan.statistics, f"{videos:,} test videos")
         + (f" ±: the standard deviation over {plan.seeds} seeds." if plan.seeds > 1 else ""),
     ]
     if not plan.own_corpus:

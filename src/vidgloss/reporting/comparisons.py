@@ -1,6 +1,6 @@
 """Tables that compare the scores of translation runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from vidgloss.artifacts.tables import P_VALUE, Column, Row
 from vidgloss.evaluation.statistics import paired_t_test, tukey_hsd
 from vidgloss.experiments.plans import Entry, Plan
 from vidgloss.reporting.body import Body, label_columns, planned_cells
+from vidgloss.reporting.resampling import intervals_note, untested_note
 from vidgloss.reporting.scoreboard import Result, Scoreboard
 
 METRICS = {"comet": ("COMET", ".4f"), "bleu": ("BLEU", ".1f"), "chrf": ("chrF", ".1f")}
@@ -16,52 +17,83 @@ P_COLUMNS = [
     Column(key=key, heading=f"p ({test})", format=P_VALUE)
     for key, test in {"p_t_test": "t-test", "p_bootstrap": "bootstrap", "p_tukey": "Tukey"}.items()
 ]
+CUT = Column(key="cut", heading="Cut", format=",d")
+RIVALS = {  # what a heading calls each, and what its column holds
+    "text": ("text", "a video model's score less that of the text-only model with the same mask and pretraining"),
+    "transformer": ("Transformer", "the Conformer's score less that of the Transformer with the same pretraining"),
+    "lstm": ("LSTM", "a row's score less the LSTM baseline's"),
+}
 
 
 def comparison(study: Path, plan: Plan) -> Body:
-    """Each row's scores, and its difference from the first row of its group."""
+    """Each row's scores, its difference from the first row of its group, and those from its rivals."""
     board = Scoreboard(study, plan)
-    rows = [row for group in plan.groups for row in _compared(board, group)]
-    metrics = [metric for metric in METRICS if metric in rows[0]]
-    scores = [Column(key=metric, heading=METRICS[metric][0], format=METRICS[metric][1]) for metric in metrics]
+    results = {(entry.name, entry.condition): board.result(entry) for entry in plan.entries}
+    rows = [row for group in plan.groups for row in _compared(board, group, results)]
+    scores = [Column(key=key, heading=name, format=digits) for key, (name, digits) in METRICS.items() if key in rows[0]]
     scores += [_delta_column(metric, METRICS[metric][1]) for metric in _compared_metrics(board)]
-    masked = Column(key="masked", heading="Masked", format=".1%")
-    columns = [*label_columns(plan), masked, *scores, *P_COLUMNS, *(column.papers() for column in scores)]
+    rivals = [rival for rival in RIVALS if any(rival in entry.rivals for entry in plan.entries)]
+    columns = [
+        *label_columns(plan),
+        Column(key="masked", heading="Masked", format=".1%"),
+        CUT,
+        *scores,
+        *P_COLUMNS,
+        *(column for rival in rivals for column in _rival_columns(board, rival)),
+        *(column.papers() for column in scores),
+    ]
     notes = [_test_note(board)] if len(rows) > len(plan.groups) else []
+    if rivals:
+        meanings = " ".join("“vs {}” is {}.".format(*RIVALS[rival]) for rival in rivals)
+        marks = f" * there marks p < {board.scoring.level:g}, where p is the larger from {_paired_tests(board)}."
+        notes.append(meanings + marks * board.can_test)
     if any(row["masked"] for row in rows):
         notes.append("Masked is the share of the test source that was in fact hidden.")
-    return _scored_body(board, columns, rows, notes)
+    return _scored_body(board, columns, rows, notes, compares=bool(rivals) or len(rows) > len(plan.groups))
 
 
-def _compared(board: Scoreboard, group: list[Entry]) -> Iterator[Row]:
-    results = [board.result(entry) for entry in group]
-    for entry, result, p_values in zip(group, results, _p_values(board, results), strict=True):
+def _compared(board: Scoreboard, group: list[Entry], results: Mapping[tuple[str, str], Result]) -> Iterator[Row]:
+    own = [results[entry.name, entry.condition] for entry in group]
+    for entry, result, p_values in zip(group, own, _p_values(board, own), strict=True):
         row: Row = {**planned_cells(board.plan, entry), **p_values, "masked": result.mask_rate or None}
-        for metric, draws in result.draws.items():
-            tested = metric == board.tested and p_values
-            row[metric] = board.estimate(draws, board.is_significant(*p_values.values()) if tested else None)
-            if result is not results[0] and metric in _compared_metrics(board):
-                row[f"delta_{metric}"] = board.estimate(draws - results[0].draws[metric])
+        row["cut"] = result.cut
+        p = max(p_values.values(), default=None)
+        for metric in result.draws:
+            row[metric] = board.score(result, metric, p if metric == board.tested else None)
+            if result is not own[0] and metric in _compared_metrics(board):
+                row[f"delta_{metric}"] = board.difference(result - own[0], metric)
+        for rival, name in entry.rivals.items():
+            gain = result - results[name, entry.condition]
+            row[f"p_vs_{rival}"] = p = board.largest_p(gain, board.tested)
+            for metric in _rival_metrics(board, rival):
+                row[f"vs_{rival}_{metric}"] = board.difference(gain, metric, p if metric == board.tested else None)
         yield row
 
 
-def _p_values(board: Scoreboard, results: list[Result]) -> Iterator[dict[str, float | None]]:
+def _p_values(board: Scoreboard, results: list[Result]) -> list[dict[str, float]]:
     """For each row of a group, the p-values that must all be small for a mark. The first row has none."""
-    yield {}
-    if board.scoring.test == "tukey":
-        pairs = tukey_hsd(np.transpose([result.by_clip for result in results]))
-        for row in range(1, len(results)):
-            yield {"p_tukey": None if pairs is None else float(np.delete(pairs[row], row).max())}
-    else:
-        for result in results[1:]:
-            gain = (result.draws[board.tested] - results[0].draws[board.tested]).mean(axis=0)
-            t_test = paired_t_test(result.by_clip - results[0].by_clip)
-            yield {"p_t_test": t_test, "p_bootstrap": board.bootstrap.p_value(gain)}
+    if board.scoring.test == "paired":
+        return [{}, *(board.paired_tests(result - results[0], board.tested) for result in results[1:])]
+    pairs = tukey_hsd(np.transpose([result.by_video[board.tested] for result in results]))
+    if pairs is None or not board.can_test:
+        return [{} for _ in results]
+    return [{}, *({"p_tukey": float(np.delete(pairs[row], row).max())} for row in range(1, len(results)))]
+
+
+def _rival_metrics(board: Scoreboard, rival: str) -> list[str]:
+    """What video adds is the main question. Between architectures, the tested metric keeps the table readable."""
+    return _compared_metrics(board) if rival == "text" else [board.tested]
+
+
+def _rival_columns(board: Scoreboard, rival: str) -> Iterator[Column]:
+    for metric in _rival_metrics(board, rival):
+        name, digits = METRICS[metric]
+        yield Column(key=f"vs_{rival}_{metric}", heading=f"{name} vs {RIVALS[rival][0]}", format=f"+{digits}")
+    yield Column(key=f"p_vs_{rival}", heading=f"p (vs {RIVALS[rival][0]})", format=P_VALUE)
 
 
 def _test_note(board: Scoreboard) -> str:
-    metric = "COMET" if board.scoring.comet else "sentence-level chrF"
-    plan, units = board.plan, "clips" if board.has_clips else "sentences"
+    plan = board.plan
     constant = [
         heading
         for place, heading in enumerate(plan.headings[:-1])
@@ -69,13 +101,25 @@ def _test_note(board: Scoreboard) -> str:
     ]
     shared = " and ".join(", ".join(constant).lower().rsplit(", ", 1))
     tests = {
-        "paired": f"that row in both a paired t-test of {metric} and a paired bootstrap",
-        "tukey": f"every other row of its group (the largest p is shown) in Tukey's HSD test of {metric}",
+        "paired": f"that row in both {_paired_tests(board)}",
+        "tukey": f"every other row of its group (the largest p is shown) in Tukey's HSD test of {_tested(board)}, "
+        f"over {_units(board)}",
     }
-    return (
-        f"Δ is the difference from the first row{f' with the same {shared}' if shared else ''}. "
-        f"* marks a row that differs from {tests[board.scoring.test]}, over {units}, at p < {board.scoring.level:g}."
-    )
+    marks = f" * on a score marks a row that differs from {tests[board.scoring.test]}, at p < {board.scoring.level:g}."
+    difference = f"Δ is the difference from the first row{f' with the same {shared}' if shared else ''}."
+    return difference + marks * board.can_test
+
+
+def _paired_tests(board: Scoreboard) -> str:
+    return f"a paired t-test of {_tested(board)} and a paired bootstrap, over {_units(board)}"
+
+
+def _tested(board: Scoreboard) -> str:
+    return "COMET" if board.scoring.comet else "sentence-level chrF"
+
+
+def _units(board: Scoreboard) -> str:
+    return "videos" if board.has_videos else "sentences"
 
 
 def ablation(study: Path, plan: Plan) -> Body:
@@ -86,23 +130,31 @@ def ablation(study: Path, plan: Plan) -> Body:
         pairs.setdefault(tuple(group[0].labels), []).append(group)
     rows = []
     for groups in pairs.values():
-        results = [[board.result(entry) for entry in group] for group in groups]
-        row: Row = {**planned_cells(plan, groups[0][0]), "masks": len(groups)}
+        gains = [board.result(after) - board.result(before) for before, after in groups]
+        mean = Result.mean(gains)
+        row: Row = {**planned_cells(plan, groups[0][0]), "masks": len(groups), "cut": mean.cut}
         for metric in _compared_metrics(board):
-            gains = np.array([after.draws[metric] - before.draws[metric] for before, after in results])
-            row[f"p_{metric}"] = p = paired_t_test(gains[..., 0].mean(axis=1))
-            row[f"delta_{metric}"] = board.estimate(gains.mean(axis=0), None if p is None else board.is_significant(p))
+            row[f"p_videos_{metric}"] = p = board.largest_p(mean, metric)
+            row[f"p_{metric}"] = paired_t_test([gain.draws[metric][:, 0].mean() for gain in gains])
+            row[f"delta_{metric}"] = board.difference(mean, metric, p)
         rows.append(row)
-    columns, papers = [*label_columns(plan), Column(key="masks", heading="Masks", format="d")], []
+    columns, papers = [*label_columns(plan), Column(key="masks", heading="Masks", format="d"), CUT], []
     for metric in _compared_metrics(board):
         delta = _delta_column(metric, ".4f" if metric == "comet" else ".2f")
-        columns += [delta, Column(key=f"p_{metric}", heading=f"p ({delta.heading})", format=P_VALUE)]
+        columns += [
+            delta,
+            Column(key=f"p_videos_{metric}", heading=f"p ({delta.heading}, videos)", format=P_VALUE),
+            Column(key=f"p_{metric}", heading=f"p ({delta.heading}, masks)", format=P_VALUE),
+        ]
         papers.append(delta.papers())
-    note = (
+    marks = f" * marks p < {board.scoring.level:g} over videos: the larger from a paired t-test and a paired bootstrap."
+    notes = [
         "Δ is the score after pretraining with video less the score after pretraining on text, averaged over the "
-        f"masks. * marks p < {board.scoring.level:g} in a paired t-test over the masks, which needs two or more."
-    )
-    return _scored_body(board, [*columns, *papers], rows, [note])
+        "masks." + marks * board.can_test,
+        "The p over masks is the paper's paired t-test, which needs two or more. It earns no mark, because all masks "
+        "are scored on the same videos.",
+    ]
+    return _scored_body(board, [*columns, *papers], rows, notes, compares=True)
 
 
 def _compared_metrics(board: Scoreboard) -> list[str]:
@@ -113,16 +165,23 @@ def _delta_column(metric: str, digits: str) -> Column:
     return Column(key=f"delta_{metric}", heading=f"Δ{METRICS[metric][0]}", format=f"+{digits}")
 
 
-def _scored_body(board: Scoreboard, columns: list[Column], rows: list[Row], notes: list[str]) -> Body:
-    statistics, seeds = board.scoring.statistics, board.plan.repeats
-    tested = f"test clips ({len(board.ids):,} sentences)" if board.has_clips else "test sentences"
-    sample = (
-        f"Brackets hold {100 * statistics.confidence:g}% intervals, from {statistics.resamples:,} resamples of the "
-        f"{board.bootstrap.groups:,} {tested}. "
-        + (f"Scores are means ± standard deviations over {seeds} seeds. " if seeds > 1 else "")
-        + f"Intervals and tests allow for the choice of {'clips' if board.has_clips else 'sentences'}, "
-        + "and not for the chance in training."
+def _scored_body(board: Scoreboard, columns: list[Column], rows: list[Row], notes: list[str], compares: bool) -> Body:
+    seeds, units = board.plan.repeats, _units(board)
+    if compares and not board.can_test:
+        notes.append(f"No difference is tested or marked, as there are {untested_note(board.scoring.level, units)}")
+    if any(row["cut"] for row in rows):
+        notes.append(
+            "Cut counts the translations that a length limit ended, in all the runs behind a row. They are scored as "
+            "they stand."
+        )
+    else:
+        rows = [{key: cell for key, cell in row.items() if key != "cut"} for row in rows]
+    sample = f"{board.bootstrap.groups:,} test {units}" + f" ({len(board.ids):,} sentences)" * board.has_videos
+    notes.append(
+        intervals_note(board.scoring.statistics, sample)
+        + f" Scores are means ± standard deviations over {seeds} seeds." * (seeds > 1)
+        + f" Intervals and tests allow for the choice of {units}, and not for the chance in training."
     )
     signatures = "; ".join(f"{METRICS[metric][0]} {signature}" for metric, signature in board.signatures.items())
     stamps = {} if board.scoring.comet else {"COMET": "not computed, because comet.enabled is false"}
-    return Body(columns, rows, [*notes, sample, f"Signatures: {signatures}"], stamps, board.ids)
+    return Body(columns, rows, [*notes, f"Signatures: {signatures}"], stamps, board.ids)

@@ -10,9 +10,11 @@ import numpy as np
 from vidgloss.artifacts.ratings import Item, read_key, read_ranks
 from vidgloss.artifacts.tables import P_VALUE, Column, Estimate, Row
 from vidgloss.errors import UserError
-from vidgloss.evaluation.statistics import Bootstrap, tukey_hsd
+from vidgloss.evaluation.statistics import Bootstrap, fewest_groups, tukey_hsd
 from vidgloss.experiments.plans import RANKING_KEY, Entry, Plan
 from vidgloss.reporting.body import Body, label_columns, planned_cells
+from vidgloss.reporting.resampling import intervals_note, untested_note, video_of
+from vidgloss.runs import Run
 
 logger = logging.getLogger(__name__)
 
@@ -39,17 +41,20 @@ def ranking(study: Path, plan: Plan) -> Body:
     rank = Column(key="rank", heading="Mean rank", format=".3f")
     columns = [
         *label_columns(plan),
-        *(Column(key=unit, heading=unit.title(), format=",d") for unit in ("segments", "ratings")),
+        *(Column(key=unit, heading=unit.title(), format=",d") for unit in ("videos", "segments", "ratings")),
         rank,
         Column(key="p_tukey", heading="p (Tukey)", format=P_VALUE),
         rank.papers(),
     ]
+    sample = f"{len({_video(item) for item, _ in ratings}):,} test videos that were rated, under each mask apart"
     notes = [
         f"Ranks run from 1 (best) to {len(plan.groups[0])}, with ties. A segment counts once, with its raters' mean.",
-        f"* marks a row that differs from the first with the same mask in Tukey's HSD test, over clips, at "
-        f"p < {plan.scoring.level:g}. Brackets hold {100 * plan.scoring.statistics.confidence:g}% intervals that "
-        "resample clips. Both take these raters as given.",
+        f"* marks a row that differs from the first with the same mask in Tukey's HSD test, over videos, at "
+        f"p < {plan.scoring.level:g}.",
+        f"{intervals_note(plan.scoring.statistics, sample)} Intervals and tests take these raters as given.",
     ]
+    if any(row["videos"] in range(1, fewest_groups(plan.scoring.level)) for row in rows):
+        notes.append(f"A mask without p-values has {untested_note(plan.scoring.level)}")
     return Body(columns, rows, notes, {"Ratings": account}, sorted({item.segment for item, _ in ratings}))
 
 
@@ -61,15 +66,22 @@ def _ranked_under_one_mask(plan: Plan, groups: list[list[Entry]], ratings: list[
     for item, given in ratings:
         if item.runs[0] in places:
             unblinded = sorted(zip((places[run] for run in item.runs), given, strict=True))
-            by_segment[item.clip, item.segment].append([rank for _, rank in unblinded])
-    counts = {"segments": len(by_segment), "ratings": sum(map(len, by_segment.values()))}
+            by_segment[_video(item), item.segment].append([rank for _, rank in unblinded])
+    videos = [video for video, _ in by_segment]
+    counts = {"videos": len(set(videos)), "segments": len(by_segment), "ratings": sum(map(len, by_segment.values()))}
     rows = [{**planned_cells(plan, entry), **counts} for entry in groups[0]]
     if by_segment:
         means = [np.array(ranks).mean(axis=0) for ranks in by_segment.values()]
-        bootstrap = Bootstrap([clip for clip, _ in by_segment], plan.scoring.statistics, plan.scoring.seed)
-        pairs = tukey_hsd(bootstrap.group_totals(means))
+        bootstrap = Bootstrap(videos, plan.scoring.statistics, plan.scoring.seed)
+        can_test = bootstrap.groups >= fewest_groups(plan.scoring.level)
+        pairs = tukey_hsd(bootstrap.group_totals(means)) if can_test else None
         for place, (row, draws) in enumerate(zip(rows, bootstrap.means(means).T, strict=True)):
             row["p_tukey"] = p = float(pairs[0, place]) if place and pairs is not None else None
             significant = None if p is None else p < plan.scoring.level
-            row["rank"] = Estimate(value=draws[0], interval=bootstrap.interval(draws), significant=significant)
+            interval = bootstrap.interval(draws, within=(1, len(rows)))
+            row["rank"] = Estimate(value=draws[0], interval=interval, significant=significant)
     yield from rows
+
+
+def _video(item: Item) -> str:
+    return video_of(item.clip, Run.parse(item.runs[0]).corpus)

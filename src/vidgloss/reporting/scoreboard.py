@@ -1,5 +1,7 @@
-"""Translation scores under one set of resampled clips, so that any two of them can be compared."""
+"""Translation scores under one set of resampled videos, so that any two of them can be compared."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,18 +11,38 @@ from vidgloss.artifacts.scores import read_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.artifacts.tables import Estimate
 from vidgloss.errors import UserError
-from vidgloss.evaluation.statistics import Bootstrap, Floats, spread
+from vidgloss.evaluation.statistics import UNBOUNDED, Bootstrap, Floats, fewest_groups, paired_t_test, spread
 from vidgloss.evaluation.translation import bleu_of_counts, chrf_of_counts
 from vidgloss.experiments.plans import Entry, Plan, comet_path, scores_path
+from vidgloss.reporting.resampling import video_of
+
+RANGES = {"bleu": (0, 100), "chrf": (0, 100), "comet": UNBOUNDED}
 
 
 @dataclass(frozen=True)
 class Result:
-    """One row's scores, for all its seeds."""
+    """One row's scores, or the differences between two rows', for all seeds."""
 
     draws: dict[str, Floats]  # by metric: (seeds, draws)
-    by_clip: Floats  # each clip's total of the sentence-level metric, averaged over seeds
-    mask_rate: float | None
+    by_video: dict[str, Floats]  # by metric: each video's total of its sentences' scores, averaged over seeds
+    mask_rate: float | None = None
+    cut: int = 0  # translations that a length limit ended
+
+    def __sub__(self, other: Result) -> Result:
+        return Result(
+            {metric: draws - other.draws[metric] for metric, draws in self.draws.items()},
+            {metric: totals - other.by_video[metric] for metric, totals in self.by_video.items()},
+            cut=self.cut + other.cut,
+        )
+
+    @staticmethod
+    def mean(results: Sequence[Result]) -> Result:
+        metrics = results[0].draws
+        return Result(
+            {metric: np.mean([result.draws[metric] for result in results], axis=0) for metric in metrics},
+            {metric: np.mean([result.by_video[metric] for result in results], axis=0) for metric in metrics},
+            cut=sum(result.cut for result in results),
+        )
 
 
 class Scoreboard:
@@ -30,35 +52,56 @@ class Scoreboard:
         self._first = study / scores_path(plan.runs[0], plan.entries[0].condition)
         first = read_translation_scores(self._first)
         self.ids, self.signatures = first.ids, first.signatures
-        self.bootstrap = Bootstrap(first.clips, self.scoring.statistics, self.scoring.seed)
-        self.has_clips = first.clips != first.ids  # in a text corpus, each sentence stands alone
+        self.has_videos = first.clips != first.ids  # in a text corpus, each sentence stands alone
+        units = [video_of(clip, plan.runs[0].corpus) for clip in first.clips] if self.has_videos else first.ids
+        self.bootstrap = Bootstrap(units, self.scoring.statistics, self.scoring.seed)
+        self.can_test = self.bootstrap.groups >= fewest_groups(self.scoring.level)
         self.tested = "comet" if self.scoring.comet else "chrf"
 
     def result(self, entry: Entry) -> Result:
-        draws: dict[str, list[Floats]] = {}
-        sentences, mask_rate = [], None
+        draws, sentences = defaultdict[str, list[Floats]](list), defaultdict[str, list[Floats]](list)
+        mask_rate, cut = None, 0
         for run in self.plan.repeats_of(entry):
             scores = read_translation_scores(path := self.study / scores_path(run, entry.condition))
             if scores.ids != self.ids:
                 raise UserError(f"{path} and {self._first} score different segments. Delete both and run again.")
-            mask_rate, chrf_counts = scores.mask_rate, np.array(scores.counts["chrf"])
-            draws.setdefault("bleu", []).append(bleu_of_counts(self.bootstrap.totals(scores.counts["bleu"])))
-            draws.setdefault("chrf", []).append(chrf_of_counts(self.bootstrap.totals(chrf_counts)))
+            mask_rate, cut = scores.mask_rate, cut + scores.cut
+            for metric, of_counts in (("bleu", bleu_of_counts), ("chrf", chrf_of_counts)):
+                counts = np.array(scores.counts[metric])
+                draws[metric].append(of_counts(self.bootstrap.totals(counts)))
+                sentences[metric].append(of_counts(counts))
             if self.scoring.comet:
                 comet = SegmentScores.read(self.study / comet_path(run, entry.condition))
                 self.signatures["comet"] = comet.signature
-                sentences.append(np.array(comet.of(self.ids)))
-                draws.setdefault("comet", []).append(self.bootstrap.means(sentences[-1]))
-            else:
-                sentences.append(chrf_of_counts(chrf_counts))
-        by_clip = self.bootstrap.group_totals(np.mean(sentences, axis=0))
-        return Result({metric: np.array(seeds) for metric, seeds in draws.items()}, by_clip, mask_rate)
+                sentences["comet"].append(np.array(comet.of(self.ids)))
+                draws["comet"].append(self.bootstrap.means(sentences["comet"][-1]))
+        by_video = {metric: self.bootstrap.group_totals(np.mean(seeds, axis=0)) for metric, seeds in sentences.items()}
+        return Result({metric: np.array(seeds) for metric, seeds in draws.items()}, by_video, mask_rate, cut)
 
-    def estimate(self, draws: Floats, significant: bool | None = None) -> Estimate:
-        """(seeds, draws) to their mean over seeds, its interval, and the spread between seeds."""
+    def score(self, result: Result, metric: str, p: float | None = None) -> Estimate:
+        """The mean over seeds, its interval, the spread between seeds, and the mark that `p` earns."""
+        return self._estimate(result.draws[metric], p, RANGES[metric])
+
+    def difference(self, gain: Result, metric: str, p: float | None = None) -> Estimate:
+        low, high = RANGES[metric]
+        return self._estimate(gain.draws[metric], p, (low - high, high - low))
+
+    def paired_tests(self, gain: Result, metric: str) -> dict[str, float]:
+        """The p-values that must all be small for a mark. Too few videos give none."""
+        t_test = paired_t_test(gain.by_video[metric])
+        bootstrap = self.bootstrap.p_value(gain.draws[metric].mean(axis=0))
+        if not self.can_test or t_test is None or bootstrap is None:
+            return {}
+        return {"p_t_test": t_test, "p_bootstrap": bootstrap}
+
+    def largest_p(self, gain: Result, metric: str) -> float | None:
+        return max(self.paired_tests(gain, metric).values(), default=None)
+
+    def _estimate(self, draws: Floats, p: float | None, within: tuple[float, float]) -> Estimate:
         mean = draws.mean(axis=0)
-        interval = self.bootstrap.interval(mean)
-        return Estimate(value=mean[0], interval=interval, spread=spread(draws[:, 0]), significant=significant)
-
-    def is_significant(self, *p_values: float | None) -> bool:
-        return all(p is not None and p < self.scoring.level for p in p_values)
+        return Estimate(
+            value=mean[0],
+            interval=self.bootstrap.interval(mean, within),
+            spread=spread(draws[:, 0]),
+            significant=None if p is None else p < self.scoring.level,
+        )

@@ -30,13 +30,19 @@ def test_students_own_data_gives_the_published_p_value():
     assert tukey_hsd(SLEEP.T)[0, 1] == pytest.approx(0.002833, abs=1e-6)
 
 
-def test_tukey_agrees_with_a_least_squares_fit_of_blocks_and_systems():
+def test_tukey_agrees_with_scipys_paired_t_on_the_scale_of_the_studentized_range():
     scores = np.random.default_rng(0).normal(size=(12, 4)) + np.arange(12)[:, None] + [0, 0.2, 0.9, 1.5]
-    design = np.hstack([np.repeat(np.eye(12), 4, axis=0), np.tile(np.eye(4), (12, 1))[:, 1:]])
-    effects, (squares,), rank, _ = np.linalg.lstsq(design, scores.ravel())
-    ranges = np.abs(effects[12:]) / np.sqrt(squares / (48 - rank) / 12)
-    assert tukey_hsd(scores)[0, 1:] == pytest.approx(stats.studentized_range.sf(ranges, 4, 48 - rank))
+    ranges = 2**0.5 * np.abs(stats.ttest_rel(scores[:, 1:], scores[:, :1]).statistic)
+    assert tukey_hsd(scores)[0, 1:] == pytest.approx(stats.studentized_range.sf(ranges, 4, 11))
     assert tukey_hsd(scores)[1:, 0] == pytest.approx(tukey_hsd(scores)[0, 1:])
+
+
+def test_a_few_equal_groups_give_students_interval_and_p_value():
+    bootstrap, theirs = bootstrap_of(list("abcdefghij"), 20_000), stats.ttest_rel(SLEEP[1], SLEEP[0])
+    draws = bootstrap.means(SLEEP[1] - SLEEP[0])
+    assert bootstrap.interval(draws) == pytest.approx(theirs.confidence_interval(), abs=0.015)
+    assert bootstrap.p_value(draws) == pytest.approx(theirs.pvalue, rel=0.1)
+    assert bootstrap.interval(draws, within=(1, 2)) == (1, 2)
 
 
 def test_the_interval_agrees_with_scipys_bootstrap_of_unequal_groups():
@@ -78,9 +84,9 @@ def test_a_true_null_is_rejected_at_the_nominal_rate_which_a_test_of_sentences_f
     assert naive > 0.2
 
 
-def test_tukey_rejects_any_of_a_familys_true_nulls_at_the_nominal_rate():
-    generator, bootstrap = np.random.default_rng(3), bootstrap_of(CLIPS)
-    rejected = [tukey_hsd(bootstrap.group_totals(equal_systems(generator, 3))).min() < 0.1 for _ in range(250)]
+def test_tukey_rejects_any_of_a_familys_true_nulls_at_the_nominal_rate_though_one_system_varies_more():
+    generator = np.random.default_rng(3)
+    rejected = [tukey_hsd(generator.normal(size=(30, 3)) * [3, 1, 1]).min() < 0.1 for _ in range(250)]
     assert np.mean(rejected) == pytest.approx(0.1, abs=0.045)
 
 

@@ -33,6 +33,13 @@ def test_every_run_is_compared_with_the_first_under_its_mask():
     assert "video-reliance" not in built(own({"talks": TEXT}))
 
 
+def test_a_video_model_meets_the_text_model_that_had_the_same_mask_and_data():
+    study = own({"talks": FILMED, "films": FILMED}, models=["conformer", "text"], pretraining=["films", "films-text"])
+    rivals = [entry.rivals.get("text") for entry in built(study)["comparison"].entries]
+    assert rivals == ["en-pt_BR/text/end30/talks", *["en-pt_BR/text/end30/films+talks"] * 2, None, None]
+    assert not any(entry.rivals for entry in built(own({"talks": FILMED}, models=["lstm"]))["comparison"].entries)
+
+
 def test_text_pretraining_is_shared_and_video_pretraining_is_not():
     corpora = {"talks": FILMED, "books": TEXT, "films": FILMED}
     pretraining = ["books", "films", "films-text", "opensubtitles"]

@@ -72,9 +72,10 @@ def test_a_row_gives_the_mean_over_seeds_and_resamples_videos(tmp_path):
     table = table_of(tmp_path, seeds=2)
     row = table.rows[1]
     assert [row[key].value for key in ("pooled", "by_event", "seconds", "meteor")] == pytest.approx([20, 30, 5, 16])
-    assert row["meteor"].interval == (11, 21)
+    assert row["meteor"].interval == pytest.approx((0, 16 + 12.706 * 5), rel=0.03)  # Student's, from 11 and 21
+    assert "resamples of the 2 test videos" in " ".join(table.notes)
     assert row["meteor"].spread == pytest.approx(2**0.5)
-    assert row["pooled"].interval == pytest.approx((100 / 6, 50))
+    assert row["pooled"].interval[0] == 0
 
 
 def test_a_visual_study_has_every_baseline_and_a_figure(tmp_path):

@@ -1,6 +1,7 @@
 """The ranks here are fixtures: a rule stands in for the raters, and counts each translation's wrong words."""
 
 import csv
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -96,6 +97,15 @@ def test_the_table_undoes_the_blinding():
     assert last["rank"].value == pytest.approx(np.mean(expected))
     assert (first["rank"].significant, last["rank"].significant, last["paper_rank"].value) == (None, True, 2.12)
     assert built.stamps["Ratings"] == "80 of 80 rows, by 2 of 2 raters"
+
+
+def test_segments_of_too_few_youtube_videos_earn_no_mark():
+    key = STUDY / "ranking/key.json"
+    key.write_text(re.sub(r'"clip(\d+) ', lambda clip: f'"film{int(clip[1]) % 3}_{clip[1]}_99 ', key.read_text()))
+    hand_in("a.xlsx", filled_in(1))
+    built = table()
+    assert {(row["videos"], row["rank"].significant, row["p_tukey"]) for row in built.rows} == {(3, None, None)}
+    assert all(words in " ".join(built.notes) for words in ("resamples of the 3 test videos", "needs at least 8"))
 
 
 @pytest.mark.parametrize(

@@ -84,14 +84,39 @@ def test_video_reliance_finds_a_loss_and_survives_identical_translations(tmp_pat
     assert (none["delta_bleu"].interval, none["p_t_test"], none["p_bootstrap"]) == ((0, 0), 1, 1)
 
 
-def test_video_ablation_is_a_paired_test_over_masks(tmp_path):
+def test_video_ablation_also_gives_the_papers_test_over_masks(tmp_path):
     masks = ["none", "end15", "random30"]
     (row,) = build_table(tmp_path, "video-ablation", translation={**CONFORMER, "masks": masks}).rows
     video, text = ([bleu(f"conformer/{mask}/{stage}+vatex") for mask in masks] for stage in ("mad", "mad-text"))
     assert row["delta_bleu"].value == pytest.approx(np.mean(video) - np.mean(text))
     assert row["p_bleu"] == pytest.approx(stats.ttest_rel(video, text).pvalue)
     (row,) = build_table(tmp_path, "video-ablation", translation={**CONFORMER, "masks": ["none"]}).rows
-    assert (row["masks"], row["p_bleu"], row["delta_bleu"].significant) == (1, None, None)
+    assert (row["masks"], row["p_bleu"], row["delta_bleu"].significant) == (1, None, False)
+
+
+def test_table_3_sets_video_against_text_the_encoders_against_each_other_and_all_against_the_lstm(tmp_path):
+    lstm, text, text_mad, transformer, _, conformer, conformer_mad = build_table(tmp_path, "mad-pretraining").rows
+    assert conformer["vs_text_bleu"].value == pytest.approx(bleu("conformer/none/vatex") - bleu("text/none/vatex"))
+    assert lstm["vs_text_comet"].value == pytest.approx(-text["vs_lstm_comet"].value)
+    assert not {"vs_text_comet", "vs_transformer_comet"} & text.keys()
+    assert "vs_transformer_comet" not in transformer.keys() | lstm.keys()
+    ours = by_clip("conformer/none/mad+vatex")
+    for rival, run in {"text": "mad+vatex", "transformer": "mad+vatex", "lstm": "vatex"}.items():
+        cell, theirs = conformer_mad[f"vs_{rival}_comet"], stats.ttest_rel(ours, by_clip(f"{rival}/none/{run}"))
+        assert cell.interval == pytest.approx(theirs.confidence_interval(), abs=0.005)
+        assert conformer_mad[f"p_vs_{rival}"] == pytest.approx(theirs.pvalue, abs=0.02)
+        assert cell.significant == (theirs.pvalue < 0.05)
+    assert text_mad["vs_lstm_comet"].significant
+
+
+def test_cut_translations_are_counted_in_a_column_that_shows_only_if_there_are_any(tmp_path):
+    settings = {"translation": {**CONFORMER, "masks": ["none"]}, "seeds": 2}
+    assert "cut" not in [column.key for column in build_table(tmp_path, "mad-pretraining", **settings).filled_columns]
+    for path in tmp_path.glob("translation/en-zh/conformer/none/mad+vatex*/scores/test.json"):
+        path.write_text(path.read_text().replace('"cut": 0', '"cut": 2'))
+    assert [row["cut"] for row in build_table(tmp_path, "mad-pretraining", **settings).rows] == [0, 4]
+    assert [row["cut"] for row in build_table(tmp_path, "video-ablation", **settings).rows] == [4]
+    assert "Cut counts" in (tmp_path / "tables/video-ablation.md").read_text()
 
 
 def test_any_runs_can_be_compared_but_only_on_the_same_segments(tmp_path):
