@@ -82,7 +82,7 @@ def test_a_broken_program_or_a_small_disk_is_a_problem_only_for_jobs_to_come(nee
 def test_gpus_that_pytorch_cannot_use_are_a_problem(monkeypatch):
     monkeypatch.setattr(machine, "visible_gpus", lambda: ["0"])
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    assert states(machine.check_hardware(outlook()))["GPU"] == "PROBLEM"
+    assert states(machine.check_hardware(outlook()))["GPU 0"] == "PROBLEM"
 
 
 def test_a_finished_study_has_no_jobs_to_come(vidgloss, workflow, tmp_path):

@@ -19,7 +19,7 @@ from vidgloss.artifacts.journal import Journal
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.errors import UserError
 from vidgloss.evaluation.comet_environment import comet_python
-from vidgloss.settings.machine import allowed_threads
+from vidgloss.settings.machine import allowed_threads, job_was_given_a_gpu
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +86,7 @@ def open_comet(
     if python and not shutil.which(python):
         raise UserError(f"comet.python is {python}, which is not a program. Name an interpreter, or set it to null.")
     command = [*([str(python)] if python else comet_python(cache)), str(WORKER), model, str(batch_size)]
+    command += ["gpu"] * job_was_given_a_gpu()
     environment = {**os.environ, **({} if download else {"HF_HUB_OFFLINE": "1"})}
     environment.setdefault("RAYON_NUM_THREADS", str(allowed_threads()))  # its tokenizer's
     with tempfile.TemporaryFile("w+", errors="replace") as chatter:

@@ -1,8 +1,9 @@
 """Runs under COMET's interpreter, which has no vidgloss. It speaks JSON, one message a line.
 
-usage: python comet_worker.py MODEL BATCH_SIZE
+usage: python comet_worker.py MODEL BATCH_SIZE [gpu]
 
-It first describes the model, then answers each list of samples with their scores. A failure is {"error": text}.
+With `gpu`, it fails if it cannot use one. It first describes the model, then answers each list of samples
+with their scores. A failure is {"error": text}.
 """
 
 import argparse
@@ -51,16 +52,17 @@ def fingerprint(checkpoint: Path) -> str:
     return hashed.hexdigest()[:12]
 
 
-def serve(name: str, batch_size: int, replies: Any) -> None:
+def serve(name: str, batch_size: int, needs_gpu: bool, replies: Any) -> None:
     versions = f"comet:{version('unbabel-comet')}|transformers:{version('transformers')}"
     import torch  # after the quick test that COMET is there at all
 
+    if gpus := int(needs_gpu or torch.cuda.is_available()):
+        torch.ones(2, device="cuda").sum().item()  # only a kernel shows whether this build suits the GPU
     checkpoint = find_checkpoint(name)
     model = load(checkpoint)
     label = checkpoint.parents[1].name if Path(name).exists() else name
     signature = f"model:{label}|weights:{fingerprint(checkpoint)}|{versions}"
     print(json.dumps({"signature": signature, "needs_references": model.requires_references()}), file=replies)
-    gpus = int(torch.cuda.is_available())
     for line in sys.stdin:
         result = model.predict(json.loads(line), batch_size=batch_size, gpus=gpus, num_workers=0, progress_bar=False)
         print(json.dumps({"scores": result.scores}), file=replies)
@@ -73,7 +75,7 @@ def main() -> None:
     with os.fdopen(os.dup(1), "w", buffering=1) as replies:
         os.dup2(2, 1)  # what the libraries print must not reach the replies
         try:
-            serve(sys.argv[1], int(sys.argv[2]), replies)
+            serve(sys.argv[1], int(sys.argv[2]), sys.argv[3:] == ["gpu"], replies)
         except Exception as error:
             print(json.dumps({"error": f"{type(error).__name__}: {error}"}), file=replies)
 

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from vidgloss.artifacts import presence
 from vidgloss.errors import UserError
+from vidgloss.settings.machine import RUN_VARIABLE
 
 FOLDER = Path(".snakemake/runs")
-VARIABLE = "VIDGLOSS_RUN"  # gives a run's file to its jobs
 
 
 def end_dead_runs(tell: Callable[[str], object]) -> list[Path]:
@@ -48,7 +48,7 @@ def claim(reads: Collection[str], writes: Collection[str], tell: Callable[[str],
     own = FOLDER.absolute() / f"{uuid.uuid4().hex[:12]}.run"
     # Before looking, so that two runs that start at once cannot both miss the other.
     presence.announce(own, own, reads=sorted(reads), writes=sorted(writes))
-    os.environ[VARIABLE] = str(own)
+    os.environ[RUN_VARIABLE] = str(own)
     for run in end_dead_runs(tell):
         other = presence.describe(run)
         written, read = set(other.get("writes", ())), set(other.get("reads", ()))
@@ -60,9 +60,9 @@ def claim(reads: Collection[str], writes: Collection[str], tell: Callable[[str],
 
 def join_run() -> None:
     """Make this process a job of the run that started it, if one did."""
-    if not os.environ.get(VARIABLE):
+    if not os.environ.get(RUN_VARIABLE):
         return
-    run = Path(os.environ[VARIABLE])
+    run = Path(os.environ[RUN_VARIABLE])
     presence.announce(run.with_suffix(f".{uuid.uuid4().hex[:12]}.job"), run)
     if not run.exists():  # it waited in a queue, and its outputs may be another run's by now
         raise UserError("The run that submitted this job has ended, so the job does nothing.")

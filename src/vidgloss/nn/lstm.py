@@ -54,7 +54,10 @@ class Encoder(nn.Module):
 
     def forward(self, rows: Tensor, packing: Packing) -> Encoding:
         grid, lengths = packing.pad(self.dropout(rows)), torch.from_numpy(packing.lengths)
-        outputs, last = self.lstm(pack_padded_sequence(grid, lengths, batch_first=True, enforce_sorted=False))
+        # Whatever precision is asked for, autocast gives cuDNN's LSTM float16, in which small gradients vanish.
+        with torch.autocast(rows.device.type, enabled=False):
+            packed = pack_padded_sequence(grid.float(), lengths, batch_first=True, enforce_sorted=False)
+            outputs, last = self.lstm(packed)
         # (2, layers * directions, S, width) to (S, 1, layers, 2, directions * width)
         last = torch.stack(last).unflatten(1, (-1, 2)).permute(3, 1, 0, 2, 4).flatten(3)[:, None]
         return Encoding(pad_packed_sequence(outputs, batch_first=True)[0], packing.mask[:, None], last)

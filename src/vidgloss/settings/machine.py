@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+RUN_VARIABLE = "VIDGLOSS_RUN"  # gives a run's file to its jobs
+
 
 def allowed_threads() -> int:
     """How many threads this process may keep busy: a job's `threads`, which Snakemake exports, or else its cores."""
@@ -35,3 +37,9 @@ def visible_gpus() -> list[str]:
         return []
     # By UUID, since nvidia-smi and CUDA may number them differently. A divided GPU is followed by its parts.
     return re.findall(r"\(UUID: (MIG-[^)]+|GPU-[^)]+(?!\)\s+MIG))\)", listing)
+
+
+def job_was_given_a_gpu() -> bool:
+    """Whether this process is a workflow's job for which a launcher or a cluster has set a GPU aside."""
+    given = visible_gpus() if "CUDA_VISIBLE_DEVICES" in os.environ else "SLURM_STEP_GPUS" in os.environ
+    return RUN_VARIABLE in os.environ and bool(given)

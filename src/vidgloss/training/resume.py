@@ -60,7 +60,7 @@ def finished_model(model: Path, resume: Path) -> Iterator[Path]:
     with atomic_folder(kept := claims.finished_copy(model) / resume.stem) as folder:
         yield folder
     _link_model(kept, model, resume)
-    if claims.VARIABLE not in os.environ:
+    if claims.RUN_VARIABLE not in os.environ:
         shutil.rmtree(kept.parent)
 
 

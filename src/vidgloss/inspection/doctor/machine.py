@@ -41,15 +41,18 @@ def check_programs(outlook: Outlook) -> Iterator[Finding]:
 
 def check_hardware(outlook: Outlook) -> Iterator[Finding]:
     yield Finding("ok", "CPU", f"{len(os.sched_getaffinity(0))} cores, {memory_mb() / 1000:.0f} GB of memory")
-    if not visible_gpus():
+    if not (gpus := visible_gpus()):
         yield Finding("note", "GPU", "None is visible here. Small studies need none, and the papers' models do.")
         return
     import torch
 
-    if not torch.cuda.is_available():
-        remedy = "Install a PyTorch that suits the driver, or set CUDA_VISIBLE_DEVICES to nothing to use the CPU."
-        yield Finding("PROBLEM", "GPU", f"PyTorch {torch.__version__} cannot use this machine's GPUs. {remedy}")
-        return
-    for number in range(torch.cuda.device_count()):
-        gpu = torch.cuda.get_device_properties(number)
-        yield Finding("ok", f"GPU {number}", f"{gpu.name}, {gpu.total_memory / 1e9:.0f} GB")
+    from vidgloss.nn.devices import check_gpu
+
+    for number in range(torch.cuda.device_count() or len(gpus)):
+        try:
+            check_gpu(torch.device("cuda", number))
+        except UserError as error:
+            yield Finding("PROBLEM", f"GPU {number}", str(error).replace("\n", " "))
+        else:
+            gpu = torch.cuda.get_device_properties(number)
+            yield Finding("ok", f"GPU {number}", f"{gpu.name}, {gpu.total_memory / 1e9:.0f} GB")
