@@ -37,7 +37,7 @@ def write_mad_files(folder, texts, width=768):
 
 
 class FakeEngine:
-    """Answers as Google's page does, or on /translate as LibreTranslate.
+    """Answers as Google's page does, or on /translate as LibreTranslate does.
 
     `fault(sentence, attempt)` may give a status, "hang", "drop", "echo", "empty" or "captcha".
     """

@@ -56,14 +56,15 @@ def test_a_user_without_mad_is_told_before_any_work_and_only_when_it_is_needed(w
 
 
 def test_imported_translations_become_the_corpus_which_outlives_the_users_files(workflow, tmp_path):
-    write_mad_files(tmp_path / "resources/mad", TEXTS)
+    write_mad_files(folder := tmp_path / "resources/mad/features", TEXTS)  # as the archive unpacks
+    os.renames(folder / "MAD_train.json", folder.parent / "annotations/MAD-v1/MAD_train.json")
     (tmp_path / "my table.tsv").write_text("en\tzh\n" + "".join(f"{text}\t{chinese(text)}\n" for text in TEXTS[1:]))
     settings = mad_settings(file="my table.tsv")
     workflow(tmp_path, MAD, settings=settings)
     corpus = Corpus(tmp_path / MAD)
     assert (corpus.splits["train"]["texts"], corpus.dropped) == (34, {"no translation": 1})
     assert all(row["zh"] == chinese(row["en"]) for row in corpus.read("train").to_pylist())
-    next((tmp_path / "resources/mad").glob("*.h5")).unlink()
+    next(folder.glob("*.h5")).unlink()
     assert "Nothing to be done" in workflow(tmp_path, MAD, settings=settings)
 
 

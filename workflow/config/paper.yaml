@@ -22,7 +22,7 @@ vatex:
     path: null        # for videos and features
     encoder: clip-l14 # what extracts the features, or made the ones at `path`: clip-l14, clip-b32 or i3d
     shards: 16        # jobs that downloading and extraction are divided into
-    stall_seconds: 120    # a video that yields no frame for this long is recorded and skipped
+    stall_seconds: 120    # a video that yields no frame for this long is tried again
     download:
       url: https://www.youtube.com/watch?v={id}
       pause_seconds: 12   # between two videos, over all shards
@@ -32,15 +32,15 @@ vatex:
 
 mad:
   enabled: true       # false builds everything that does not need MAD
-  annotations: null   # null: resources/mad/MAD_train.json. A version 2 CSV file works too
-  features: null      # null: resources/mad/CLIP_L14_frames_features_5fps.h5
+  annotations: null   # null: MAD_train.json in or below resources/mad. A version 2 CSV file works too
+  features: null      # null: CLIP_L14_frames_features_5fps.h5, in the same way
   encoder: clip-l14   # what made those features
   validation_size: 10000
   translation:
     file: null        # translations that you have, used instead of an engine
-    engine: google    # or libre, deepl, baidu or mymemory
-    url: null         # the engine's address, for a server of your own
-    requests_per_second: 4
+    engine: none      # who is sent MAD's confidential text: google (the paper's), libre, deepl, baidu or mymemory
+    url: null         # the engine's address, which libre needs: https, or http to this machine
+    requests_per_second: 2
     timeout_seconds: 30
     retries: 6
   filter:             # by COMET-QE, where comet is enabled
@@ -103,7 +103,7 @@ captioning:
     encoder: vggish   # for videos: vggish or logmel
     seconds_per_row: null
   shards: 16          # jobs that extraction from videos is divided into
-  stall_seconds: 120  # a video that yields nothing for this long is recorded and skipped
+  stall_seconds: 120  # a video that yields nothing for this long is tried again
   download:           # as under vatex.video
     url: https://www.youtube.com/watch?v={id}
     pause_seconds: 12

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 from vidgloss.experiments.mad_files import mad_files, missing_mad_message
 from vidgloss.experiments.sources import MSRVTT_NAMES, OPENSUBTITLES_CHINESE, OPENSUBTITLES_ENGLISH
-from vidgloss.settings.corpora import Pace
 
 
 rule prepare_opensubtitles:
@@ -120,7 +119,7 @@ if study.mad.translation.file:
 
 else:
     # Not a param: a change of pace must not rerun the translation, and with it every training.
-    engine_tuning = SimpleNamespace(pace=study.mad.translation.model_dump_json(include=set(Pace.model_fields)))
+    engine_tuning = SimpleNamespace(pace=as_json(study.mad.translation.pace) if study.mad.translation.pace else [])
 
     rule translate_mad:
         input:
@@ -130,7 +129,7 @@ else:
         log:
             f"{LOGS}/translate_mad.log",
         params:
-            engine=study.mad.translation.engine,
+            engine=study.mad.translation.translator,
             url=study.mad.translation.url or [],
             cache=CACHE,
             revision=1,

@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -84,17 +84,22 @@ def import_translations(path: Path, ids: Sequence[str], sentences: Sequence[str]
     return translations
 
 
-def translate(sentences: Sequence[str], name: str, url: str | None, pace: Pace, cache: Path) -> list[str | None]:
-    """The engine's translation of each sentence. It is asked only for those that it has never answered."""
+def translate(sentences: Sequence[str], name: str, url: str | None, pace: Pace | None, cache: Path) -> list[str | None]:
+    """The engine's translation of each sentence. Given a `pace`, it is asked for those that it never answered."""
     journal = Journal(cache / "translations" / f"{name}-en-zh-{digest(url and url.rstrip('/'))}")
     # In the order of their hashes, so that a film's credits do not come as one run of echoes.
-    wanted = sorted((text for text in set(sentences) - set(journal.entries) if any(map(str.isalpha, text))), key=digest)
+    wanted = sorted(_unanswered({text for text in sentences if any(map(str.isalpha, text))}, journal), key=digest)
     if wanted:
-        hours = len(wanted) / pace.requests_per_second / 3600
-        logger.info("Asking %s for %d sentences, which takes at least %.1f hours.", name, len(wanted), hours)
         with open_engine(name, url, pace) as engine:
+            hours = len(wanted) / engine.pace.requests_per_second / 3600
+            logger.info("Asking %s for %d sentences, which takes at least %.1f hours.", name, len(wanted), hours)
             _Campaign(engine, journal, wanted).run()
-    return [journal.entries.get(sentence) for sentence in sentences]
+    return [journal.entries[text] or "" if text in journal.entries else None for text in sentences]
+
+
+def _unanswered(sentences: Iterable[str], journal: Journal) -> list[str]:
+    """A sentence that the engine declined is entered as None. An empty entry may stand for an error page."""
+    return [sentence for sentence in sentences if journal.entries.get(sentence, "") == ""]
 
 
 class _Campaign:
@@ -105,7 +110,7 @@ class _Campaign:
         self.queue = iter(sentences)
         self.lock = threading.Lock()
         self.progress = tqdm(total=len(sentences), unit=" sentences", disable=None)
-        self.doubtful: dict[str, str] = {}  # rejected answers, recorded only once the engine shows that it works
+        self.doubtful: dict[str, str | None] = {}  # rejected answers, recorded once the engine shows that it works
         self.rejections_in_a_row = self.failures_in_a_row = 0
         self.last_failure = ""
 
@@ -116,7 +121,7 @@ class _Campaign:
                     worker.result()
             finally:
                 self.engine.stopped.set()
-        if self.doubtful and any(map(HAN.search, self.journal.entries.values())):
+        if self.doubtful and any(map(HAN.search, filter(None, self.journal.entries.values()))):
             self.journal.record(self.doubtful)
         if self.last_failure:
             raise self._unfinished(f"did not answer for every sentence ({self.last_failure})")
@@ -141,7 +146,7 @@ class _Campaign:
                 self.journal.record({**confirmed, sentence: answer})
                 self.rejections_in_a_row = 0
                 return
-            self.doubtful[sentence] = answer
+            self.doubtful[sentence] = answer or None
             self.rejections_in_a_row += 1
             if self.rejections_in_a_row >= REJECTIONS_IN_A_ROW:
                 raise self._unfinished(f"gave no Chinese for {REJECTIONS_IN_A_ROW} sentences in a row")
@@ -154,7 +159,7 @@ class _Campaign:
                 raise self._unfinished(f"has stopped answering ({cause})")
 
     def _unfinished(self, problem: str) -> UserError:
-        left = [sentence for sentence in self.sentences if sentence not in self.journal.entries]
+        left = _unanswered(self.sentences, self.journal)
         return UserError(
             f"{self.engine.name} {problem}. Sentences left: {len(left):,}, such as {left[0]!r}. The finished ones are "
             "kept, so run again later. If this persists, check mad.translation.url or lower its requests_per_second."

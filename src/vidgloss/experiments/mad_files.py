@@ -18,10 +18,19 @@ def mad_files(study: Study) -> dict[str, Path]:
     folder, mad = Path(study.inputs, "mad"), study.mad
     size = mad.encoder.removeprefix("clip-").upper()
     return {
-        "annotations": mad.annotations or locate(folder / MAD_ANNOTATIONS, MAD_ANNOTATIONS),
-        "features": mad.features or folder / f"CLIP_{size}_frames_features_5fps.h5",
+        "annotations": mad.annotations
+        or locate(_unpacked(folder, "annotations/MAD-v1", MAD_ANNOTATIONS), MAD_ANNOTATIONS),
+        "features": mad.features or _unpacked(folder, "features", f"CLIP_{size}_frames_features_5fps.h5"),
         **({"translation.file": mad.translation.file} if mad.translation.file else {}),
     }
+
+
+def _unpacked(folder: Path, subfolder: str, name: str) -> Path:
+    """A file in `folder` itself or else where MAD's archive puts it, with or without a top folder of its own."""
+    unpacked = [archive / name for archive in (folder / subfolder, *sorted(folder.glob(f"*/{subfolder}")))]
+    # A file that was deleted to save space keeps its place, or what was made from it would count as stale.
+    deleted = (path for path in unpacked if path.parent.is_dir())
+    return next(filter(Path.exists, [folder / name, *unpacked]), None) or next(deleted, folder / name)
 
 
 def missing_mad_message(missing: Mapping[str, Path]) -> str:

@@ -1,8 +1,10 @@
 """The pretraining corpora, and the models that translate and filter MAD."""
 
 import os
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -23,8 +25,45 @@ class Pace(Settings):
 
 class MachineTranslationSettings(Pace):
     file: UserPath | None
-    engine: Literal["google", "libre", "deepl", "baidu", "mymemory"]
+    engine: Literal["none", "google", "libre", "deepl", "baidu", "mymemory"]
     url: Annotated[Address, Field(pattern=r"^https?://")] | None
+
+    @property
+    def translator(self) -> str:
+        """Whose translations the corpus holds. With no engine they are Google's, if the cache has them all."""
+        return "google" if self.engine == "none" else self.engine
+
+    @property
+    def pace(self) -> Pace | None:
+        """None where the user has chosen no host, so that nothing may be sent."""
+        chosen = self.engine != "none" or self.url
+        return Pace(**self.model_dump(include=set(Pace.model_fields))) if chosen else None
+
+
+def why_not_to_send(engine: str, url: str | None, pace: Pace | None) -> str | None:
+    """What forbids asking an engine. It is no mistake in a study whose translations are already made."""
+    if pace is None:
+        return (
+            "MAD's text is under a non-disclosure agreement, so it goes to no service that you have not chosen. Set "
+            "mad.translation.engine (libre, with the url of your own server; or google, deepl, baidu or mymemory), "
+            "or give translations in mad.translation.file."
+        )
+    if engine == "libre" and not url:
+        return "The libre engine has no default host. Set mad.translation.url to a server that you trust."
+    if url and url.startswith("http://") and not _is_loopback(url):
+        return (
+            f"{url} would carry MAD's text unencrypted. Give mad.translation.url an https address, or reach the "
+            "server through a tunnel (ssh -L) and give http://localhost:PORT."
+        )
+    return None
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 class QualityFilterSettings(Settings):
