@@ -1,20 +1,27 @@
 """`vidgloss translate`: lines of text, or subtitles, through a trained model."""
 
 import argparse
+import logging
 import sys
-from itertools import islice
+from functools import cache
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from vidgloss.artifacts.files import STANDARD_INPUT, read_lines
+from vidgloss.artifacts.arrivals import arriving_lines
+from vidgloss.artifacts.files import STANDARD_INPUT
 
-LINES_AT_ONCE = 10_000
+if TYPE_CHECKING:
+    from vidgloss.inference.videos import Video
+
+logger = logging.getLogger(__name__)
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "translate",
         help="translate lines of text or subtitles",
-        description="Translate one sentence a line, or the cues of a .srt or .vtt file, to standard output.",
+        description="Translate each line of a text, or the cues of a .srt, .vtt or .ass file, to standard output.",
     )
     parser.add_argument("model", type=Path, metavar="MODEL", help="a model's folder")
     parser.add_argument(
@@ -23,32 +30,49 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         nargs="?",
         default=STANDARD_INPUT,
         metavar="FILE",
-        help="UTF-8 text (default: standard input)",
+        help="UTF-8 text or subtitles (default: standard input)",
     )
     video = parser.add_mutually_exclusive_group()
     video.add_argument("--video", type=Path, help="the video that the text belongs to, or a .npy file of its features")
     video.add_argument("--without-video", action="store_true", help="let a video model translate from the text alone")
+    parser.add_argument("--beam", type=int, metavar="N", help="hypotheses to keep; 1 is greedy (default: the model's)")
     parser.set_defaults(action=translate)
 
 
 def translate(arguments: argparse.Namespace) -> None:
     from vidgloss.inference.translator import Translator
     from vidgloss.inference.videos import rows_of
-    from vidgloss.text.subtitles import FORMATS
+    from vidgloss.text.subtitles import FORMATS, Subtitles, begin_subtitles
 
-    translator, video, blind = Translator(arguments.model), arguments.video, arguments.without_video
-    translator.translate([], video, without_video=blind)  # a missing video is reported before any text is awaited
-    if arguments.file.suffix.lower() in FORMATS:
-        _emit(translator.translate_subtitles(arguments.file, video, without_video=blind))
-        return
-    lines, rows = read_lines(arguments.file), None
-    typed = arguments.file == STANDARD_INPUT and sys.stdin.isatty()
-    while sentences := list(islice(lines, 1 if typed else LINES_AT_ONCE)):
-        if rows is None and video and translator.features:
-            rows = rows_of(video, translator.features)
-        _emit("".join(f"{line}\n" for line in translator.translate(sentences, rows, without_video=blind)))
+    translator, path, beam = Translator(arguments.model), arguments.file, arguments.beam
+    translator.check_request(arguments.video, arguments.without_video, beam)  # before any text is awaited
+    name = "Standard input" if path == STANDARD_INPUT else str(path)
+
+    @cache
+    def rows() -> Video | None:
+        return rows_of(arguments.video, translator.features) if arguments.video and translator.features else None
+
+    # Lines that leave the format open have no words. Either format keeps them, so they are answered at once too.
+    batches, opening, answered = arriving_lines(path), list[str](), 0
+    subtitled = True if path.suffix.lower() in FORMATS else None
+    for lines in batches:
+        if subtitled is None:
+            subtitled = begin_subtitles(opening + lines)
+        if subtitled:
+            subtitles = Subtitles(chain(opening, lines, chain.from_iterable(batches)), name)
+            text, problems = translator.translate_cues(subtitles, rows(), beam)
+            _emit(text.split("\n", answered)[-1], problems)
+            return
+        places = [f"{name}, line {answered + number}" for number in range(1, len(lines) + 1)]
+        texts, problems = translator.translate_lines(lines, places, rows(), None, beam)
+        _emit("".join(f"{text}\n" for text in texts), problems)
+        answered += len(lines)
+        if subtitled is None:
+            opening += lines
 
 
-def _emit(text: str) -> None:
+def _emit(text: str, problems: list[str]) -> None:
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
+    for problem in problems:
+        logger.warning("Warning: %s", problem)

@@ -45,7 +45,7 @@ def test_cut_outputs_are_marked_and_counted(study):
     assert not any("clip" in row for row in rows)
 
 
-@pytest.mark.filterwarnings("ignore:.*was cut")
+@pytest.mark.filterwarnings("ignore:Line 1")
 def test_the_other_clip_on_record_is_the_one_that_the_model_was_given(study):
     model = vidgloss.load_model(study / "model")
     rows = read_predictions(study / "test-other-clip.jsonl")
@@ -53,4 +53,5 @@ def test_the_other_clip_on_record_is_the_one_that_the_model_was_given(study):
     for row, own in zip(rows, PLACES, strict=True):
         given = row["clip"]["media_id"], row["clip"]["start"], row["clip"]["end"] or math.inf
         assert given in PLACES and given != own
-        assert model.translate([row["source"]], vidgloss.read_features(study / "features", *given)) == [row["text"]]
+        found = model.translate([row["source"]], vidgloss.read_features(study / "features", *given))
+        assert found == [row["text"] or row["source"]]

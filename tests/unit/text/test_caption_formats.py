@@ -1,7 +1,7 @@
 import json
 
 from vidgloss.text.caption_formats import CAPTION_FORMATS, TimedCaption
-from vidgloss.text.subtitles import WebVtt
+from vidgloss.text.subtitles import Subtitles
 
 CAPTIONS = [TimedCaption(59.9996, 3725.5, "a <b> --> 男 &amp;", True), TimedCaption(7, 7, "one\n\ntwo", False)]
 
@@ -17,4 +17,5 @@ def test_text_and_json_have_one_caption_a_line():
 
 
 def test_webvtt_keeps_markup_as_text():
-    assert WebVtt(printed("vtt")).cues == [(60, 3725.5, CAPTIONS[0].text), (7, 7.001, "one two")]
+    cues = Subtitles(printed("vtt").splitlines(), "captions.vtt").cues
+    assert cues == [(60, 3725.5, CAPTIONS[0].text), (7, 7.001, "one two")]
