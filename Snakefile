@@ -10,6 +10,7 @@ configfile: Path(workflow.basedir) / "workflow/config/paper.yaml"
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/recovery.smk"
+include: "workflow/rules/progress.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/fetch.smk"
 include: "workflow/rules/demo.smk"
@@ -29,6 +30,7 @@ include: "workflow/rules/doctor.smk"
 onstart:
     record_jobs()
     hand_settings_to_nodes()
+    stop_promptly_on_signals()
 
 
 rule all:

@@ -6,6 +6,7 @@ python pipeline/train_captioner.py --run av/student-s0.6 --recipe "$JSON" --seed
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,7 +23,9 @@ from vidgloss.settings.captioning import CaptionRecipe
 from vidgloss.text.glove import EMBEDDINGS_FILE
 from vidgloss.text.tokenizers import load_tokenizer
 from vidgloss.training.captioning import Validation, student_task, teacher_task
-from vidgloss.training.resume import finished_model, restore_finished, resume_path
+from vidgloss.training.curves import curves_folder
+from vidgloss.training.finished import finished_model, resume_path, reuse_model
+from vidgloss.training.identity import captioner_key
 from vidgloss.training.trainer import Task, Trainer
 
 
@@ -39,12 +42,19 @@ def main(
     audio: Path | None = None,
     teacher: Path | None = None,
 ) -> None:
-    settings = [run, recipe.model_dump(), seed, revision, from_teacher]
-    resume = resume_path(model, settings, [corpus, vocabulary, video, audio, teacher])
-    if restore_finished(model, resume):
+    inputs: dict[str, Any] = {"corpus": corpus, "vocabulary": vocabulary, "video": video, "audio": audio}
+    key = captioner_key(run, recipe, seed, revision, from_teacher, teacher=teacher, **inputs)
+    named = CaptionRun.parse(run)
+    labels: dict[str, Any] = {
+        "name": run,
+        "recipe": recipe.model_dump(),
+        "parent": str(named.teacher) if from_teacher else None,
+        "details": {"teacher": str(named.teacher), "similarity": named.similarity} if teacher else {},
+    }
+    if reuse_model(model, key, labels):
         return
 
-    data, named = Corpus(corpus), CaptionRun.parse(run)
+    data, resume, curves = Corpus(corpus), resume_path(model, key), curves_folder(model)
     stores = {name: FeatureStore(folder) for name, folder in {"video": video, "audio": audio}.items() if folder}
     torch.manual_seed(seed)
     learner = CaptionModel.create(recipe, load_tokenizer(vocabulary), {name: stores[name].spec for name in stores})
@@ -62,21 +72,21 @@ def main(
             task: Task = student_task(run, learner, events, validate, frozen, named.similarity, named.imitates)
         else:
             task = teacher_task(run, learner, events, validate)
-        record = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=from_teacher).train()
+        trainer = Trainer(
+            network, task, recipe.training, seed=seed, resume=resume, finetuning=from_teacher, curves=curves
+        )
+        record = trainer.train()
     record.examples = len(events)
 
     card = ModelCard(
         task="captioning",
-        name=run,
-        recipe=recipe.model_dump(),
         features=dict(learner.features),
-        parent=str(named.teacher) if from_teacher else None,
         seed=seed,
         parameters=sum(parameter.numel() for parameter in network.parameters()),
         training=record,
-        details={"teacher": str(named.teacher), "similarity": named.similarity} if teacher else {},
+        **labels,
     )
-    with finished_model(model, resume) as folder:
+    with finished_model(model, key) as folder:
         write_model(folder, card, network.state_dict())
         learner.tokenizer.save(folder)
 

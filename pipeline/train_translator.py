@@ -6,6 +6,7 @@
 """
 
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -20,9 +21,11 @@ from vidgloss.nn.translators import build_network, inherit_weights
 from vidgloss.runs import Run, languages_of
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.tokenizers import load_tokenizer
-from vidgloss.training.resume import finished_model, restore_finished, resume_path
+from vidgloss.training.curves import curves_folder
+from vidgloss.training.finished import finished_model, resume_path, reuse_model
+from vidgloss.training.identity import clip_numbers, translator_key
 from vidgloss.training.trainer import Trainer
-from vidgloss.training.translation import Pairs, clip_numbers, translation_task
+from vidgloss.training.translation import Pairs, translation_task
 
 
 def main(
@@ -38,14 +41,20 @@ def main(
     features: Path | None = None,
     parent: Path | None = None,
 ) -> None:
-    inputs = [corpus, tokenizer, source, target, features, parent]
-    resume = resume_path(model, [recipe.model_dump(), seed, revision], inputs)
-    if restore_finished(model, resume):
+    tokens = {"tokenizer": tokenizer, "source": source, "target": target}
+    key = translator_key(run, recipe, seed, revision, corpus=corpus, features=features, parent=parent, **tokens)
+    languages = languages_of(Run.parse(run).pair)
+    labels: dict[str, Any] = {
+        "name": run,
+        "recipe": recipe.model_dump(),
+        "parent": read_model_card(parent, "translation").name if parent else None,
+        "details": {"languages": languages, "mask_rate": read_details(source)["mask_rates"]["train"]},
+    }
+    if reuse_model(model, key, labels):
         return
 
     data, vocabulary = Corpus(corpus), load_tokenizer(tokenizer)
     store = FeatureStore(features) if features else None
-    languages = languages_of(Run.parse(run).pair)
 
     def pairs(split: str) -> Pairs:
         clips = Clips.of_corpus(data, split, store) if store else None
@@ -53,30 +62,28 @@ def main(
 
     torch.manual_seed(seed)
     network = build_network(recipe.architecture, len(vocabulary), store.spec.width if store else None)
-    parent_name = read_model_card(parent, "translation").name if parent else None
     if parent:
-        inherit_weights(network, read_weights(parent), str(parent_name))
+        inherit_weights(network, read_weights(parent), labels["parent"])
     network.to(default_device())
 
     train, references = pairs("train"), data.read("validation", [languages[1]])[languages[1]].to_pylist()
     task = translation_task(run, network, recipe, vocabulary, train, pairs("validation"), references)
-    record = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=bool(parent)).train()
+    resume, curves = resume_path(model, key), curves_folder(model)
+    trainer = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=bool(parent), curves=curves)
+    record = trainer.train()
     record.examples = len(train.fitting(recipe.architecture.max_positions))
     if too_long := len(train.targets) - record.examples:
         record.dropped = {"longer than max_positions": too_long}
 
     card = ModelCard(
         task="translation",
-        name=run,
-        recipe=recipe.model_dump(),
         features={"video": store.spec} if store else {},
-        parent=parent_name,
         seed=seed,
         parameters=sum(parameter.numel() for parameter in network.parameters()),
         training=record,
-        details={"languages": languages, "mask_rate": read_details(source)["mask_rates"]["train"]},
+        **labels,
     )
-    with finished_model(model, resume) as folder:
+    with finished_model(model, key) as folder:
         write_model(folder, card, network.state_dict())
         vocabulary.save(folder)
 

@@ -37,9 +37,9 @@ def vidgloss():
 def workflow(vidgloss):
     """Run the workflow in `folder`, with `settings` on top of a preset's. Returns all that it printed."""
 
-    def run(folder, *arguments, settings=None, preset="paper", fails=False, env=None):
+    def run(folder, *arguments, settings=None, preset="paper", fails=False, env=None, verbose=True):
         (folder / "settings.yaml").write_text(yaml.safe_dump(settings or {}))
-        options = ["--configfile", "settings.yaml", "--preset", preset]
+        options = ["--configfile", "settings.yaml", "--preset", preset, *["--verbose"] * verbose]
         done = vidgloss("run", *options, *arguments, cwd=folder, fails=fails, env=env)
         return done.stdout + done.stderr
 

@@ -3,6 +3,7 @@
 import hashlib
 from types import SimpleNamespace
 
+from vidgloss.evaluation.comet_environment import environment_folder
 from vidgloss.runs import Run
 
 COMET_PYTHON = str(study.comet.python) if study.comet.python else []
@@ -35,6 +36,7 @@ rule set_up_comet:
         model=lambda wildcards: COMET_MODELS[wildcards.key],
         python=COMET_PYTHON,
         cache=CACHE,
+        environment=[] if COMET_PYTHON else str(environment_folder(Path(CACHE))),
     localrule: True
     resources:
         **needs("set_up_comet"),

@@ -11,7 +11,9 @@ from pydantic_core import to_jsonable_python
 from vidgloss.errors import UserError
 from vidgloss.experiments.jobs import hash_files
 from vidgloss.experiments.sources import locate
-from vidgloss.settings.study import Study
+from vidgloss.settings.base import merged
+from vidgloss.settings.files import read_places, with_places
+from vidgloss.settings.study import Study, implied_by
 
 
 @contextmanager
@@ -20,7 +22,7 @@ def plain_errors():
     try:
         yield
     except UserError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {with_places(str(error), USERS_FILES)}")
 
 
 def hand_settings_to_nodes():
@@ -34,11 +36,17 @@ def recipe_hashes():
 
 BUNDLE = Path(workflow.basedir)
 HANDED_SETTINGS = "VIDGLOSS_RUN_SETTINGS"
+USERS_FILES = []
 
 handed = json.loads(os.environ.get(HANDED_SETTINGS, "null")) if workflow.remote_exec else None
 if handed and handed["recipes"] != recipe_hashes():
     sys.exit(f"Error: A recipe in {BUNDLE / 'models'} has changed since this run began. Start the run again.")
 with plain_errors():
+    if not handed:
+        for path in filter(Path.is_file, workflow.overwrite_configfiles):
+            read_places(path := path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+            USERS_FILES += [] if path.absolute().is_relative_to(BUNDLE / "workflow") else [path]
+        config = merged(config, implied_by(workflow.config_settings.overwrite_config))
     study = Study.parse(handed["config"] if handed else config, "the study's settings")
 
 STUDY = study.folder

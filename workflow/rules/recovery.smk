@@ -2,15 +2,22 @@
 
 import atexit
 import inspect
-import shutil
+import signal
 from contextlib import suppress
 
 from snakemake.settings.enums import RerunTrigger
 
-from vidgloss.experiments import claims
+from vidgloss.artifacts.files import digest
+from vidgloss.experiments import claims, kept
+from vidgloss.experiments.jobs import JobRecord
+from vidgloss.experiments.needs import NEEDS
 from vidgloss.experiments.origins import Origin, Origins
 from vidgloss.experiments.own import require_own_files, text_files
 
+TRAININGS = ("train_translator", "train_captioner")
+# Results that users open themselves are made again when deleted. Others are only when a job needs them.
+SHOWN = tuple(f"{STUDY}/{folder}/" for folder in ("tables", "figures", "translation", "captioning"))
+STOPPED = []  # the signals that have come
 # The weights that a user may supply and that have no published checksum.
 UNCHECKED_WEIGHTS = {"i3d": ["resources/weights/model_rgb.pth", "resources/weights/model_flow.pth"]}
 
@@ -38,37 +45,89 @@ def signed_jobs(dag, origins):
 
 
 def rerun_stale_jobs(dag, origins, signed):
-    stale = [job for job, origin in signed.items() if not dag.needrun(job) and origins.is_stale(origin)]
+    stale = [
+        job
+        for job, origin in signed.items()
+        if not dag.needrun(job)
+        if origins.is_stale(origin) or (job.output[0].startswith(SHOWN) and origins.has_lost_output(origin))
+    ]
     if stale and RerunTrigger.PARAMS in workflow.rerun_triggers:
-        logger.info(f"Forcing {len(stale)} jobs whose results are stale, such as {stale[0].output[0]}.")
+        logger.info(f"Forcing {len(stale)} jobs whose results are stale or deleted, such as {stale[0].output[0]}.")
         dag.forcefiles.update(file for job in stale for file in job.output)
         workflow.async_run(dag.update_needrun())
 
 
-def drop_finished_copies(jobs):
-    for job in jobs:
-        if model := job.output.get("model"):
-            shutil.rmtree(claims.finished_copy(Path(model)), ignore_errors=True)
+def renew_lost_dates(origins):
+    with suppress(UserError, OSError):  # a new study, or one that can only be read
+        if (record := JobRecord.read(Path(STUDY))).has_lost_its_dates():
+            origins.renew_dates()
+            record.mark_dates_as_true()
 
 
-def begin_run(dag, origins, signed, forced):
+def adopt_unkeyed_trainings(origins, signed):
+    def path(job):
+        return Path(job.outputs[0])
+
+    models = [job for job in origins.intact(*TRAININGS) if path(job).exists() and not kept.key_of(path(job))]
+    trainings = (job for job in signed.values() if job.rule in TRAININGS)
+    states = [job for job in trainings if any(path(job).parent.glob("resume/[0-9a-f]*.pt"))]
+    if models or states:
+        from vidgloss.training import adoption  # which is not light
+
+        adoption.adopt_models(models)
+        adoption.adopt_states(states)
+
+
+def orders_for(dag, signed):
+    """For each job that is to run, and whose result is kept."""
+    asked, rules = workflow.dag_settings, [*TRAININGS, *(name for name, need in NEEDS.items() if need.kept)]
+
+    def is_forced(job):
+        named = not {job.rule.name, *job.output}.isdisjoint(map(str, asked.forcerun))
+        return asked.forceall or named or (asked.forcetargets and job in dag.targetjobs)
+
+    return [
+        claims.Order(origin.outputs, digest(origin.rule, origin.settings), is_forced(job))
+        for job, origin in signed.items()
+        if origin.rule in rules and dag.needrun(job)
+    ]
+
+
+def begin_run(dag, origins, signed):
     if to_run := list(dag.needrun_jobs()):  # before anything is written
         with plain_errors():
             require_own_files(study)
         require_mad_files()
     reads = {str(file) for job in dag.jobs for file in job.input}
     writes = {str(file) for job in to_run for file in job.output}
-    claims.claim(*((reads, writes) if workflow.execution_settings.lock else ((), ())), logger.info)
+    orders = orders_for(dag, signed)
+    claims.claim(*((reads, writes) if workflow.execution_settings.lock else ((), ())), logger.info, orders)
     if not workflow.persistence.locked:  # otherwise by some other workflow, and Snakemake says so
         workflow.persistence.lock = workflow.persistence.noop
+    adopt_unkeyed_trainings(origins, signed)
+    for order in orders:
+        kept.rescue([*map(Path, order.outputs)])
     origins.begin(signed.values(), {job.output[0] for job in to_run if job.output})
-    drop_finished_copies(job for job in signed if job in forced or not dag.needrun(job))
 
     @atexit.register
     def end_run():
         with suppress(OSError):  # the next run does the same
             origins.end()
-            drop_finished_copies(filter(dag.finished, signed))
+
+    follow_run(dag)
+
+
+def stop_promptly_on_signals():
+    """On SIGTERM, Snakemake would wait for the running jobs, which may take days."""
+
+    def stop(number, _):
+        STOPPED.append(number)
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        claims.stop_own_jobs()
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
 
 
 def build_checked_dag(build_dag=workflow._build_dag):
@@ -77,18 +136,13 @@ def build_checked_dag(build_dag=workflow._build_dag):
     workflow.dag_settings.force_incomplete = True
     if runs_jobs:
         claims.end_dead_runs(logger.info)
+    renew_lost_dates(origins := Origins(Path(STUDY)))
     build_dag()
-    dag, origins, asked = workflow.dag, Origins(Path(STUDY)), workflow.dag_settings
-    signed = signed_jobs(dag, origins)
-    forced = {
-        job
-        for job in signed
-        if asked.forceall or asked.forcetargets or not {job.rule.name, *job.output}.isdisjoint(asked.forcerun)
-    }
+    signed = signed_jobs(dag := workflow.dag, origins)
     rerun_stale_jobs(dag, origins, signed)
     if runs_jobs:
         try:
-            begin_run(dag, origins, signed, forced)
+            begin_run(dag, origins, signed)
         except (UserError, OSError) as error:
             sys.exit(f"Error: This run cannot begin. {error}")
 

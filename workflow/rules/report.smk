@@ -29,9 +29,10 @@ def record_jobs():
     ]
     recipes = sorted(BUNDLE.glob("models/*.yaml"))
     files = hash_files([*workflow.configfiles, *recipes])
-    record = JobRecord(Path(STUDY), STUDY, study.generated, hash_settings(study, recipes), files, jobs)
+    everything = any(job.rule.name == "all" for job in dag.jobs)
+    settings, whole = hash_settings(study, recipes), everything and study.tables is None
     with plain_errors():
-        record.store(whole_study=any(job.rule.name == "all" for job in dag.jobs))
+        JobRecord(Path(STUDY), STUDY, study.generated, settings, files, jobs, whole).store(whole_study=everything)
 
 
 rule report:

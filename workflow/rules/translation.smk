@@ -146,6 +146,7 @@ rule predict_translations:
     threads: gpu_threads(study.threads)
     params:
         seed=study.seed,
+        revision=1,
     resources:
         **needs("predict_translations"),
     shell:

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import atomic_folder, read_metadata, write_metadata
 from vidgloss.errors import UserError
 
@@ -28,6 +29,7 @@ def corpus_schema(languages: Sequence[str]) -> pa.Schema:
 class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        verify_checksums(folder)
         fields = read_metadata(folder / "corpus.json", "corpus", VERSION)
         self.name: str = fields["name"]
         self.languages: list[str] = fields["languages"]

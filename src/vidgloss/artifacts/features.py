@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import atomic_folder, read_metadata, write_metadata
 from vidgloss.errors import UserError
 
@@ -45,6 +46,7 @@ class FeatureSpec:
 class FeatureStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        verify_checksums(folder)
         fields = read_metadata(folder / "features.json", "feature store", VERSION)
         self.spec = FeatureSpec(**fields["spec"])
         self.lengths: dict[str, int] = fields["rows"]  # media id: rows, in the order of the file

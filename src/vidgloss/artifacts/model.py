@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.features import FeatureSpec
 from vidgloss.artifacts.files import read_metadata, write_metadata, write_text
 from vidgloss.errors import UserError
@@ -43,6 +44,7 @@ class ModelCard(BaseModel):
 
 def read_model_card(folder: Path, task: str | None = None) -> ModelCard:
     """The card of the model in `folder`, which must be for `task` if one is given."""
+    verify_checksums(folder, only="model.json")
     try:
         card = ModelCard.model_validate(read_metadata(folder / "model.json", "model", VERSION))
     except ValidationError as error:
@@ -60,6 +62,10 @@ def write_model(folder: Path, card: ModelCard, weights: Mapping[str, Tensor]) ->
         raise UserError(f"{card.name} diverged: its weights are not finite. Lower the learning rate in its recipe.")
     (folder / "model.safetensors").write_bytes(save({name: x.cpu().contiguous() for name, x in weights.items()}))
     write_history(folder, card.training.history)
+    write_model_card(folder, card)
+
+
+def write_model_card(folder: Path, card: ModelCard) -> None:
     write_metadata(folder / "model.json", "model", VERSION, card.model_dump(mode="json"))
 
 
@@ -67,6 +73,7 @@ def read_weights(folder: Path) -> dict[str, Tensor]:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
+    verify_checksums(folder)
     try:
         return load_file(folder / "model.safetensors")
     except SafetensorError as error:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import read_lines, read_metadata, write_metadata, write_text
 from vidgloss.errors import UserError
 
@@ -22,6 +23,7 @@ def prediction_details(path: Path) -> dict[str, Any]:
 
 def read_predictions(path: Path, ids: Sequence[str] | None = None) -> list[dict[str, Any]]:
     """All the rows or, given `ids`, the row of each in that order."""
+    verify_checksums(path.parent, only=path.name)
     try:
         rows = [json.loads(line) for line in read_lines(path) if line]
     except json.JSONDecodeError:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import read_metadata, write_metadata
 from vidgloss.errors import UserError
 
@@ -61,4 +62,5 @@ def write_details(folder: Path, details: Mapping[str, Any]) -> None:
 
 
 def read_details(folder: Path) -> dict[str, Any]:
+    verify_checksums(folder)
     return read_metadata(folder / "tokens.json", "tokenised corpus", VERSION)

@@ -10,6 +10,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the workflow inside the package; an editable install uses the checkout's.
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 PRESETS = ("paper", "demo", "vatex-small", "own")
+BRIEF = "VIDGLOSS_BRIEF"  # asks the workflow for a short display in place of Snakemake's output
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
@@ -21,6 +22,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     add_study_options(parser)
     parser.add_argument("--workflow-profile", help="slurm, local (the default), or the folder of a profile of your own")
+    parser.add_argument("--verbose", action="store_true", help="show all of Snakemake's output, not a short display")
     parser.set_defaults(action=run_workflow)
 
 
@@ -32,9 +34,18 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_workflow(arguments: argparse.Namespace) -> None:
-    configs = [BUNDLE / f"workflow/config/{arguments.preset}.yaml", *arguments.configfile]
+    from vidgloss.settings.files import read_places
+
+    for path in map(Path, arguments.configfile):
+        if not path.is_fifo():  # which can be read only once
+            read_places(path)
+    # The Snakefile itself begins with the paper's settings.
+    configs = [BUNDLE / f"workflow/config/{arguments.preset}.yaml"] * (
+        arguments.preset != "paper"
+    ) + arguments.configfile
     # Options later on the line win, so the user's replace these. The last must take one value: a target may follow.
-    defaults = ["--configfile", *configs, "--snakefile", BUNDLE / "Snakefile"]
+    defaults = [*(["--configfile", *configs] if configs else []), "--snakefile", BUNDLE / "Snakefile"]
+    os.environ[BRIEF] = "" if arguments.verbose else "1"
     if profile := arguments.workflow_profile or _default_profile(arguments.snakemake):
         bundled = BUNDLE / "workflow/profiles" / profile
         defaults += ["--workflow-profile", bundled if bundled.is_dir() and not Path(profile).exists() else profile]

@@ -10,9 +10,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter
 
-from vidgloss.artifacts.checksums import verify_checksums
+from vidgloss.artifacts.checksums import checksums_of, verify_checksums
+from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.cli.failures import reporting_failures
-from vidgloss.experiments.claims import join_run, use_own_scratch
+from vidgloss.experiments import kept
+from vidgloss.experiments.claims import Order, join_run, order_for, use_own_scratch
+from vidgloss.experiments.needs import NEEDS
 
 
 def run_stage(main: Callable[..., None]) -> None:
@@ -38,11 +41,28 @@ def run_stage(main: Callable[..., None]) -> None:
     with reporting_failures(arguments.pop("log")):
         join_run()
         use_own_scratch()
-        for value in arguments.values():
-            for path in value if isinstance(value, list) else [value]:
-                if isinstance(path, Path):
-                    verify_checksums(path)
-        main(**arguments)
+        values = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
+        paths = [value for value in values if isinstance(value, Path)]
+        for path in paths:
+            verify_checksums(path)
+        need = NEEDS.get(Path(sys.argv[0]).stem)
+        if need and need.kept and (order := next(filter(None, map(order_for, paths)), None)):
+            if not kept.reuse(output := Path(order.outputs[0]), _key(order, paths)):
+                main(**arguments)
+                kept.keep(output)
+        else:
+            main(**arguments)
+
+
+def _key(order: Order, paths: list[Path]) -> str:
+    """A job's settings, the places of its files within their study, and the content of those that it reads."""
+    content = [
+        # A very large file's checksum is only its size.
+        {name: sums if sums[1:] else content_digest(path / name) for name, sums in checksums_of(path).items()}
+        for path in paths
+        if str(path) not in order.outputs
+    ]
+    return digest(order.settings, [path.parts[2:] for path in paths], content)
 
 
 def _converter(hint: Any) -> Callable[[str], Any]:

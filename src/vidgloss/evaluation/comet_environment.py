@@ -33,9 +33,13 @@ NEEDS = (
 OTHER_WAYS = "set comet.python to an interpreter that has unbabel-comet, or set comet.enabled to false"
 
 
+def environment_folder(cache: Path) -> Path:
+    return cache / "comet" / "environments" / digest(COMET, NEEDS, sys.version_info[:2])
+
+
 def comet_python(cache: Path) -> list[str]:
     """The command that starts the environment's interpreter. The first call installs it."""
-    folder = cache.absolute() / "comet" / "environments" / digest(COMET, NEEDS, sys.version_info[:2])
+    folder = environment_folder(cache.absolute())
     python, installed = folder / "bin" / "python", folder / "installed"
     command = [str(python), "-E"]  # deaf to PYTHONPATH and the like, which are meant for another environment
     if installed.exists() and python.exists():

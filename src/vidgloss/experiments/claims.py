@@ -6,17 +6,29 @@ A run has the file <run>.run, and each of its jobs <run>.<job>.job. A job whose 
 import atexit
 import os
 import shutil
+import signal
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from vidgloss.artifacts import presence
 from vidgloss.errors import UserError
 from vidgloss.settings.machine import RUN_VARIABLE
 
 FOLDER = Path(".snakemake/runs")
+
+
+class Order(NamedTuple):
+    """What a run tells a job whose result is kept."""
+
+    outputs: list[str]
+    settings: str  # a hash of its rule and params
+    forced: bool  # the user asks for it to be made anew
 
 
 def end_dead_runs(tell: Callable[[str], object]) -> list[Path]:
@@ -42,12 +54,14 @@ def end_dead_runs(tell: Callable[[str], object]) -> list[Path]:
     return live
 
 
-def claim(reads: Collection[str], writes: Collection[str], tell: Callable[[str], object]) -> None:
+def claim(
+    reads: Collection[str], writes: Collection[str], tell: Callable[[str], object], orders: Sequence[Order] = ()
+) -> None:
     """Begin a run, unless a live one writes what this one reads or writes, or reads what it writes."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     own = FOLDER.absolute() / f"{uuid.uuid4().hex[:12]}.run"
     # Before looking, so that two runs that start at once cannot both miss the other.
-    presence.announce(own, own, reads=sorted(reads), writes=sorted(writes))
+    presence.announce(own, own, reads=sorted(reads), writes=sorted(writes), orders=orders)
     os.environ[RUN_VARIABLE] = str(own)
     for run in end_dead_runs(tell):
         other = presence.describe(run)
@@ -77,9 +91,20 @@ def use_own_scratch() -> None:
     tempfile.tempdir = str(scratch)
 
 
-def finished_copy(model: Path) -> Path:
-    """Where a job keeps its trained model until the run has recorded it: a job that is repeated loses its outputs."""
-    return model.with_name(".finished")
+@cache
+def order_for(output: Path) -> Order | None:
+    """The order of the job that has this first output, from the run that started this process. It outlasts the run."""
+    orders = presence.describe(Path(run)).get("orders", ()) if (run := os.environ.get(RUN_VARIABLE)) else ()
+    return next((order for order in map(Order._make, orders) if order.outputs[0] == str(output)), None)
+
+
+def stop_own_jobs() -> None:
+    """End this run's claim, which stops its jobs everywhere within seconds. Those on this host are told at once."""
+    (run := Path(os.environ[RUN_VARIABLE])).unlink(missing_ok=True)
+    for job in FOLDER.glob(f"{run.stem}.*.job"):
+        if (details := presence.describe(job)).get("host") == os.uname().nodename and presence.is_alive(job):
+            with suppress(ProcessLookupError):
+                os.kill(details["process"], signal.SIGTERM)
 
 
 def _whereabouts(path: Path) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vidgloss.settings.study import Study
 
 FILE, KIND, VERSION = "jobs.json", "record of jobs", 1
+WRITING_NANOSECONDS = 10**9
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class JobRecord:
     settings: str  # a hash
     settings_files: dict[str, str]  # path: a hash of its content
     jobs: list[Job]
+    whole: bool = False  # whether it lists all that the study's settings ask for
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -50,13 +52,27 @@ class JobRecord:
         with tempfile.TemporaryFile(dir=self.folder) as probe:  # a file server has a clock of its own
             now = os.fstat(probe.fileno()).st_mtime_ns
         jobs = [replace(job, planned=now) for job in self.jobs]
+        whole = self.whole
         if not whole_study and (self.folder / FILE).exists():
             earlier = self.read(self.folder)
             if earlier.settings == self.settings:
                 jobs += [job for job in earlier.jobs if self.makers.keys().isdisjoint(job.outputs)]
-        fields = asdict(replace(self, jobs=jobs))
+                whole = earlier.whole
+        fields = asdict(replace(self, jobs=jobs, whole=whole))
         del fields["folder"]
         write_metadata(self.folder / FILE, KIND, VERSION, fields)
+        replace(self, jobs=jobs).mark_dates_as_true()
+
+    @property
+    def planned(self) -> int:
+        return max((job.planned for job in self.jobs), default=0)
+
+    def has_lost_its_dates(self) -> bool:
+        """The record's file bears the time that it holds, unless the study was copied without its dates."""
+        return (self.folder / FILE).stat().st_mtime_ns > self.planned + WRITING_NANOSECONDS
+
+    def mark_dates_as_true(self) -> None:
+        os.utime(self.folder / FILE, ns=(self.planned, self.planned))
 
     def locate(self, name: str) -> Path:
         """Where a job's file is, whatever the current folder, and also in a copy of the study."""

@@ -10,6 +10,7 @@ class Needs:
     gpu: bool = False
     network: bool = False  # its rule has the program's name, and runs on the submitting host without a time limit
     resumes: bool = False  # it saves its state in resume/ beside its model, and so may take any number of time limits
+    kept: bool = False  # its result is dear, and is kept under a key of its inputs. A training makes its own key
 
     def in_miniature(self) -> Needs:
         """For a generated study."""
@@ -52,11 +53,11 @@ NEEDS = {
     "import_mad_features": Needs(4, 120),
     "import_activitynet_features": Needs(2, 120),
     # Translation
-    "train_pieces": Needs(8, 120),
+    "train_pieces": Needs(8, 120, kept=True),
     "train_words": Needs(2, 30),
-    "tokenize_corpus": Needs(4, 60),
+    "tokenize_corpus": Needs(4, 60, kept=True),
     "train_translator": Needs(8, 240, gpu=True, resumes=True),
-    "predict_translations": Needs(6, 60, gpu=True),
+    "predict_translations": Needs(6, 60, gpu=True, kept=True),
     "score_translations": Needs(2, 15),
     "estimate_quality": Needs(10, 120, gpu=True),
     "score_comet": Needs(10, 30, gpu=True),
@@ -65,9 +66,9 @@ NEEDS = {
     # Captioning
     "caption_vocabulary": Needs(2, 30),
     "train_captioner": Needs(10, 240, gpu=True, resumes=True),
-    "detect_ends": Needs(6, 120, gpu=True),
-    "predict_captions": Needs(6, 120, gpu=True),
-    "score_captions": Needs(6, 120),
+    "detect_ends": Needs(6, 120, gpu=True, kept=True),
+    "predict_captions": Needs(6, 120, gpu=True, kept=True),
+    "score_captions": Needs(6, 120, kept=True),
     "caption_table": Needs(2, 60),
     "draw_latency_quality": Needs(2, 60),
     "draw_caption_training": Needs(2, 60),

@@ -4,7 +4,9 @@ Snakemake compares a job only with its direct inputs, by their dates, and forget
 covers a job's settings and all that lies before it, so it holds whatever has happened to the jobs in between.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -21,6 +23,7 @@ PACKAGES = (
     *("vidgloss", "torch", "numpy", "scipy", "sacrebleu", "sentencepiece", "lexicalrichness", "pycocoevalcap"),
     *("open_clip_torch", "imageio-ffmpeg", "snakemake"),
 )
+TIMESTAMP = ".snakemake_timestamp"  # its date is a folder's
 BROKEN = "half made or half deleted"  # in place of a signature
 
 
@@ -42,13 +45,42 @@ def package_versions() -> dict[str, str]:
     return {"python": python_version(), **{package: version(package) for package in PACKAGES}}
 
 
+class StudyJournal:
+    """A journal whose paths are stored under the study's first name, so that it also holds for a renamed copy."""
+
+    def __init__(self, folder: Path, study: Path) -> None:
+        self._journal, self._name = Journal(folder), str(study)
+        first = Path(next(iter(self._journal.entries), ""))
+        self._first_name = str(Path(*first.parts[:2])) if first.is_relative_to("results") else self._name
+        self.entries: dict[str, Any] = _renamed(self._journal.entries, self._first_name, self._name)
+        self.written: set[str] = set()
+
+    def record(self, entries: dict[str, Any]) -> None:
+        self._journal.record(self.as_stored(entries))
+        self.entries.update(entries)
+        self.written.update(entries)
+
+    def as_stored(self, value: Any) -> Any:
+        return _renamed(value, self._name, self._first_name)
+
+
+def _renamed(value: Any, old: str, new: str) -> Any:
+    return value if old == new else json.loads(json.dumps(value).replace(f'"{old}/', f'"{new}/'))
+
+
 class Origins:
     """A study's record. A job is entered before it runs, with its outputs' dates, which later show whether it did."""
 
     def __init__(self, study: Path) -> None:
-        self._jobs, self._files = Journal(study / FOLDER / "jobs"), Journal(study / FOLDER / "files")
+        self._jobs = StudyJournal(study / FOLDER / "jobs", study)
+        self._files = Journal(study / FOLDER / "files")
         self._makers = {name: entry for entry in self._jobs.entries.values() for name in entry["origin"]["outputs"]}
         self._seen: dict[str, dict[str, str]] = {}  # by input file: its first and its latest state
+
+    @property
+    def outputs(self) -> list[str]:
+        """Of every job that the study has had."""
+        return list(self._makers)
 
     def behind(self, output: str) -> list[Origin]:
         """The job that makes `output`, and then all those that it rests on."""
@@ -67,7 +99,7 @@ class Origins:
         @cache
         def signature(name: str) -> str:
             if job := makers.get(name):
-                return digest(job.settings, {parent: signature(parent) for parent in job.inputs})
+                return self._signature(job, signature)
             return self._makers[name]["origin"]["signature"] if name in self._makers else self._edition(name)
 
         return [replace(job, signature=signature(job.outputs[0])) for job in jobs]
@@ -79,6 +111,35 @@ class Origins:
         if made := _made_by(entry):
             return bool(made["signature"] != job.signature)
         return bool(entry["origin"]["signature"] == job.signature)  # unrecorded, but found stale under these settings
+
+    def has_lost_output(self, job: Origin) -> bool:
+        """Whether a job has run, and one of its outputs has been deleted since."""
+        made = self._made(job.outputs[0])
+        return bool(made and made["packages"]) and not all(map(_stamp, job.outputs))
+
+    def intact(self, *rules: str) -> list[Origin]:
+        """The finished jobs of these rules whose inputs are still the results that they were made from."""
+
+        def signature(name: str) -> str:
+            return str(made["signature"]) if (made := self._made(name)) else BROKEN
+
+        jobs = [Origin(**made) for name in self._jobs.entries if (made := self._made(name)) and made["rule"] in rules]
+        return [job for job in jobs if job.signature == self._signature(job, signature)]
+
+    def renew_dates(self) -> None:
+        """Give all results one date, after a copy has lost theirs. Their signatures still show which are stale."""
+        unknown = {
+            name: {"origin": {**entry["origin"], "signature": BROKEN}}
+            for name, entry in self._jobs.entries.items()
+            if any(entry.get("dates", ()))  # only its dates showed whether the job has replaced its earlier outputs
+        }
+        self._jobs.record(unknown)
+        self._makers |= {output: entry for entry in unknown.values() for output in entry["origin"]["outputs"]}
+        stamps = [path / TIMESTAMP if path.is_dir() else path for path in map(Path, self._makers)]
+        now = None
+        for stamp in filter(Path.exists, stamps):
+            os.utime(stamp, ns=(now, now)) if now else stamp.touch()  # by the file system's clock
+            now = stamp.stat().st_mtime_ns
 
     def begin(self, jobs: Iterable[Origin], to_run: Collection[str]) -> None:
         """Enter signed jobs. `to_run` has the first output of each that is about to run."""
@@ -106,6 +167,12 @@ class Origins:
             self._edition(name)
         self._record_files()
 
+    def _signature(self, job: Origin, of_input: Callable[[str], str]) -> str:
+        return digest(*self._jobs.as_stored([job.settings, {name: of_input(name) for name in job.inputs}]))
+
+    def _made(self, output: str) -> dict[str, Any] | None:
+        return _made_by(self._makers[output]) if output in self._makers else None
+
     def _edition(self, name: str) -> str:
         """Nothing for an input file that is as it first was, since it may be yet to be downloaded. Else its state.
 
@@ -128,7 +195,7 @@ def _stamp(name: str) -> list[int]:
     """When an output was finished, or 0, and how many files it holds. Nothing if it is absent."""
     if not (path := Path(name)).is_dir():
         return [path.stat().st_mtime_ns, 1] if path.exists() else []
-    finished = path / ".snakemake_timestamp"
+    finished = path / TIMESTAMP
     return [finished.stat().st_mtime_ns if finished.exists() else 0, sum(1 for _ in path.iterdir())]
 
 

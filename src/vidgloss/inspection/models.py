@@ -1,9 +1,10 @@
-"""A trained model, from its card alone, and a training that has not finished."""
+"""A trained model, as its card describes it, and a training that has not finished."""
 
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.model import ModelCard, read_model_card
 from vidgloss.inspection.history import history_grid, read_history
 from vidgloss.inspection.layout import Blocks, counted, facts
@@ -11,6 +12,7 @@ from vidgloss.runs import Run
 
 
 def model(folder: Path) -> Blocks:
+    verify_checksums(folder)
     card = read_model_card(folder)
     record = card.training
     summary = {

@@ -1,5 +1,6 @@
 """A study's folder: which of the jobs that its last run planned are done, and which are not."""
 
+import re
 import time
 from collections import Counter, defaultdict
 from datetime import timedelta
@@ -12,19 +13,18 @@ from vidgloss.inspection.layout import Blocks, facts, grid, shown
 
 DONE, STARTED, FAILED, STALE, PENDING = STATES = ("done", "started", "failed", "stale", "pending")
 RESULTS = (".md", ".png", ".html")  # one file for each table, figure and report
-FAILURES = ("Error: ", "This is a fault in vidgloss")  # as a stage logs them
+FAILURE = re.compile(r"(?P<error>\bError: .*)|(?P<fault>This is a fault in vidgloss:)(?P<traceback>.+)", re.DOTALL)
 LOG_TAIL_BYTES = 1 << 14
 
 
 def study(folder: Path) -> Blocks:
     record = JobRecord.read(folder)
     states = job_states(record)
-    planned = max((job.planned for job in record.jobs), default=0)
     changed = record.changed_settings()
     done = "done before the edit" if changed else DONE
     summary = {
         "data": "generated stand-ins" if record.generated else None,
-        "planned": time.strftime("%Y-%m-%d %H:%M", time.localtime(planned / 1e9)),
+        "planned": time.strftime("%Y-%m-%d %H:%M", time.localtime(record.planned / 1e9)),
         "jobs": f"{Counter(states.values())[DONE]} of {len(states)} {done}",
     }
     yield facts(f"Study {Path(record.study).name}", summary)
@@ -103,11 +103,16 @@ def _was_used(record: JobRecord, job: Job) -> bool:
     )
 
 
-def _failure(record: JobRecord, job: Job) -> str | None:
-    with record.locate(str(job.log)).open("rb") as log:
+def logged_failure(path: Path) -> str | None:
+    """The message with which a stage's log ends, if the stage has failed. Of a traceback, its last line."""
+    with path.open("rb") as log:
         log.seek(max(0, log.seek(0, 2) - LOG_TAIL_BYTES))
-        lines = log.read().decode(errors="replace").splitlines()
-    return next((line[line.index(mark) :] for line in lines for mark in FAILURES if mark in line), None)
+        match = FAILURE.search(log.read().decode(errors="replace").strip())
+    return match and (match["error"] or f"{match['fault']} {match['traceback'].splitlines()[-1]}")
+
+
+def _failure(record: JobRecord, job: Job) -> str | None:
+    return (message := logged_failure(record.locate(str(job.log)))) and message.splitlines()[0]
 
 
 def _news(record: JobRecord, job: Job, state: str) -> str:

@@ -3,11 +3,15 @@
 import difflib
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
 from vidgloss.errors import UserError
+
+MAX_PROBLEMS = 6  # in one message
+KIND_TAGS = {("architecture", "transformer"), ("architecture", "lstm")}
 
 
 def _refuse_secrets(url: str) -> str:
@@ -42,11 +46,18 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = (
-                f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: {problem['msg'].removeprefix('Value error, ')}"
-                for problem in error.errors()
-            )
-            raise UserError("\n".join([f"Please correct {origin}:", *problems])) from None
+            problems = list(dict.fromkeys(map(_describe, error.errors())))
+            more = [f"  and {len(problems) - MAX_PROBLEMS} more"] * (len(problems) > MAX_PROBLEMS)
+            raise UserError("\n".join([f"Please correct {origin}:", *problems[:MAX_PROBLEMS], *more])) from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    message, given = problem["msg"].removeprefix("Value error, "), problem["input"]
+    if problem["type"] == "literal_error" and isinstance(given, str):
+        message = unknown_name("value", given, re.findall("'([^']*)'", problem["ctx"]["expected"]))
+    # Pydantic puts the kind of an architecture among the keys.
+    keys = [str(key) for before, key in pairwise(["", *problem["loc"]]) if (before, key) not in KIND_TAGS]
+    return f"  {'.'.join(keys)}: {message}" if keys else f"  {message}"
 
 
 def unknown_name(kind: str, name: str, valid: list[str]) -> str:

@@ -31,7 +31,7 @@ class TrainingSettings(Settings):
     epoch_size: PositiveInt | None = unless_set(None)  # each epoch takes at most this many random examples
     validate_every: PositiveInt = 1  # epochs
     validation_size: PositiveInt = 10_000  # a larger validation split is sampled down to this
-    validation_beam: PositiveInt | None = unless_set(None)  # of a translator; by default, the search's own
+    validation_beam: PositiveInt | None = unless_set(None)  # by default 5 for a translator, and 1 for a captioner
 
 
 class TransformerSettings(Settings):

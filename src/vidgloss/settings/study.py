@@ -1,5 +1,6 @@
 """A study's settings. Their defaults and meanings are in `workflow/config/paper.yaml`."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -33,6 +34,20 @@ class TranslationSettings(Settings):
     masks: list[MaskName]
     skip: list[str]
     recipes: dict[str, dict[str, Any]]
+
+
+def implied_by(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that bring corpora of their own leave out each paper's study that they do not mention."""
+    implied: dict[str, Any] = {}
+    if given.get("corpora"):
+        if given.keys().isdisjoint(["translation", "vatex"]):
+            implied["translation"] = {"corpus": None}
+        if "captioning" not in given:
+            implied["captioning"] = {"corpus": None}
+        elif isinstance(captioning := given["captioning"], Mapping) and "embeddings" not in captioning:
+            own = captioning.get("corpus") not in (None, "activitynet")
+            implied["captioning"] = {"embeddings": "learned"} if own else {}
+    return implied
 
 
 class Study(Settings):

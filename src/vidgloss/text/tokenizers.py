@@ -9,6 +9,7 @@ from typing import Self
 
 import sentencepiece
 
+from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import read_metadata, write_metadata
 from vidgloss.artifacts.tokens import END, START, UNKNOWN
 from vidgloss.errors import UserError
@@ -109,6 +110,7 @@ Tokenizer = PieceTokenizer | WordTokenizer
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     """The tokenizer that was saved in `folder`, such as a model's."""
+    verify_checksums(folder)
     if (folder / WordTokenizer.FILE).exists():
         return WordTokenizer(read_metadata(folder / WordTokenizer.FILE, "vocabulary", VERSION)["words"])
     try:

@@ -1,7 +1,7 @@
 """What the trainer needs in order to train a teacher on whole events, and a student on their beginnings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,7 @@ def student_task(
     """`similarity` is S. `imitates` turns the teacher's loss on; the teacher's captions shape the labels either way."""
     network, truth = model.network, _references(model, events)
     teacher.network.eval()
-    teachers = Sentences.of(teacher.generate(events, np.arange(len(events)), events.counts))
+    teachers = Sentences.of(_in_training(teacher).generate(events, np.arange(len(events)), events.counts))
 
     def load(which: Indices, random: np.random.Generator) -> StudentBatch:
         emissions = random.uniform(events.starts[which], events.ends[which])
@@ -97,7 +97,7 @@ class Validation:
         stores: Mapping[str, FeatureStore],
         scorer: CaptionScorer,
     ) -> None:
-        self.model, self.scorer = model, scorer
+        self.model, self.scorer = _in_training(model), scorer
         size = model.recipe.training.validation_size
         self.events = {split: Events(sample_videos(rows, size), stores) for split, rows in splits.items()}
 
@@ -115,6 +115,12 @@ class Validation:
             said, truth = by_video(events.rows, captions[split]), by_video(events.rows, references[split])
             scores[f"{split}_meteor"] = self.scorer.meteor(said, truth)
         return {**scores, "selection": scores["validation_meteor"] - TIE_BREAK * scores["validation_latency"]}
+
+
+def _in_training(model: CaptionModel) -> CaptionModel:
+    """Without the recipe's own beam, which can then change with no new training."""
+    search = model.recipe.search.model_copy(update={"beam": model.recipe.training.validation_beam or 1})
+    return replace(model, recipe=model.recipe.model_copy(update={"search": search}))
 
 
 def _references(model: CaptionModel, events: Events) -> Sentences:

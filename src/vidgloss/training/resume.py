@@ -1,77 +1,27 @@
 """The state that lets a killed training go on exactly where it was last saved."""
 
 import logging
-import os
 import pickle
-import shutil
 import signal
 import threading
 import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 
-from vidgloss.artifacts.checksums import verify_checksums
-from vidgloss.artifacts.files import atomic_file, atomic_folder, content_digest, digest
+from vidgloss.artifacts.files import atomic_file
 from vidgloss.artifacts.presence import PARTIAL
 from vidgloss.errors import UserError
-from vidgloss.experiments import claims
 
 logger = logging.getLogger(__name__)
 
 VERSION = 1
 MIN_SECONDS_BETWEEN_SAVES = 5.0
 SHARE_OF_TIME_SAVING = 0.02
-MAX_HASHED_BYTES = 2**32
-
-
-def resume_path(model: Path, settings: Any, inputs: Sequence[Path | None]) -> Path:
-    """Where the training of `model` keeps its state: a name that changes with its settings and its inputs' content."""
-    contents = [_fingerprint(path) for path in inputs if path]
-    return model.with_name("resume") / f"{digest(settings, contents)}.pt"
-
-
-def _fingerprint(path: Path) -> object:
-    """Files too large to hash at every start, such as a feature store's rows, count by size and time of change."""
-    if path.is_dir():
-        return {item.name: _fingerprint(item) for item in path.iterdir() if not item.name.startswith(".")}
-    status = path.stat()
-    return content_digest(path) if status.st_size <= MAX_HASHED_BYTES else [status.st_size, status.st_mtime_ns]
-
-
-def restore_finished(model: Path, resume: Path) -> bool:
-    """Make `model` without training, if this training once ended and its run was killed before recording that."""
-    if not (kept := claims.finished_copy(model) / resume.stem).exists():
-        return False
-    verify_checksums(kept)
-    logger.info("%s was trained to its end before the last run stopped.", model)
-    _link_model(kept, model, resume)
-    return True
-
-
-@contextmanager
-def finished_model(model: Path, resume: Path) -> Iterator[Path]:
-    """A folder to write the trained model into, which then becomes `model`, and outlasts it until its run ends."""
-    shutil.rmtree(claims.finished_copy(model), ignore_errors=True)  # of other settings
-    with atomic_folder(kept := claims.finished_copy(model) / resume.stem) as folder:
-        yield folder
-    _link_model(kept, model, resume)
-    if claims.RUN_VARIABLE not in os.environ:
-        shutil.rmtree(kept.parent)
-
-
-def _link_model(kept: Path, model: Path, resume: Path) -> None:
-    with atomic_folder(model) as folder:
-        for file in kept.glob("[!.]*"):
-            try:
-                (folder / file.name).hardlink_to(file)
-            except OSError:  # a file system without links
-                shutil.copyfile(file, folder / file.name)
-    shutil.rmtree(resume.parent, ignore_errors=True)
 
 
 class ResumeFile:
@@ -107,15 +57,41 @@ class ResumeFile:
         self._next_save = now + max(MIN_SECONDS_BETWEEN_SAVES, (now - started) / SHARE_OF_TIME_SAVING)
 
 
-@contextmanager
-def deferred_termination() -> Iterator[threading.Event]:
-    """An event that SIGTERM sets instead of ending the process, so that a pre-empted job can save first."""
-    requested = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield requested
-        return
-    previous = signal.signal(signal.SIGTERM, lambda *_: requested.set())
-    try:
-        yield requested
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+class Stopped(BaseException):
+    """A signal has asked the training to stop."""
+
+
+class Termination:
+    """Within its block, SIGTERM and Ctrl-C are noted instead of ending the process, so that a job can save first."""
+
+    def __init__(self) -> None:
+        self.signal: int | None = None
+        self._at_once = False
+
+    def __enter__(self) -> Self:
+        numbers = (signal.SIGTERM, signal.SIGINT) if threading.current_thread() is threading.main_thread() else ()
+        self._previous = {number: signal.signal(number, self._note) for number in numbers}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._previous.items():
+            signal.signal(number, handler)
+
+    def check(self) -> None:
+        if self.signal:
+            raise Stopped
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """For long work that changes no state, and so can be broken off."""
+        self._at_once = True
+        try:
+            self.check()
+            yield
+        finally:
+            self._at_once = False
+
+    def _note(self, number: int, _: object) -> None:
+        self.signal, at_once, self._at_once = number, self._at_once, False
+        if at_once:
+            raise Stopped

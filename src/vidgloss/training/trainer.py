@@ -1,14 +1,14 @@
 """The one trainer: it owns the optimiser, precision, early stopping, resume and history of every model."""
 
+import json
 import logging
 import math
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,12 +24,14 @@ from vidgloss.nn.devices import describe_device, mixed_precision
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.training.averaging import WeightAverage
 from vidgloss.training.batching import Indices
+from vidgloss.training.curves import Curves
 from vidgloss.training.graphs import CudaRecorder, RecordedGradients
 from vidgloss.training.optimizers import build_optimizers
-from vidgloss.training.resume import ResumeFile, deferred_termination
+from vidgloss.training.resume import ResumeFile, Stopped, Termination
 
 logger = logging.getLogger(__name__)
 STEPS_BETWEEN_LOSS_CHECKS = 50  # reading the loss makes the host wait for a GPU
+SECONDS_BETWEEN_REPORTS = 2
 MAX_LOSS = 1000  # for each token. A blind guess costs about 10
 
 
@@ -68,8 +70,12 @@ class Trainer[Batch]:
         seed: int,
         resume: Path,
         finetuning: bool = False,
+        curves: Path | None = None,
     ) -> None:
-        """`resume` is the state's file. Its name must change with anything that would change the result."""
+        """`resume` is the state's file, whose name must change with anything that would change the result.
+
+        `curves` is a folder for TensorBoard.
+        """
         self.model, self.task, self.settings, self.seed = model, task, settings, seed
         self.device = next(model.parameters()).device
         self.peak_rate = settings.finetuning_learning_rate if finetuning else settings.learning_rate
@@ -81,7 +87,8 @@ class Trainer[Batch]:
         self.progress = Progress()
         self.best_weights: dict[str, Tensor] = {}
         self.loss_sum = torch.zeros((), dtype=torch.float64, device=self.device)
-        self._clock = time.monotonic()
+        self._curves, self._termination = Curves(curves), Termination()
+        self._clock = self._next_report = time.monotonic()
 
     def train(self) -> TrainingRecord:
         """Train until the validation score stops rising. The model is left with its best weights, in eval mode."""
@@ -89,15 +96,18 @@ class Trainer[Batch]:
         if state := self.resume.load():
             self._restore(state)
         progress = self.progress
-        with deferred_termination() as terminated:
-            while progress.epoch <= self.settings.max_epochs and progress.setbacks < self.settings.patience:
-                for _ in self._epoch():
-                    if terminated.is_set():
-                        self._save()
-                        logger.warning("%s: stopped at step %d. Run again to go on.", self.task.name, progress.steps)
-                        sys.exit(128 + signal.SIGTERM)
-                    if self.resume.due:
-                        self._save()
+        self._curves.begin(progress.history)
+        with closing(self._curves), self._termination as termination:
+            try:
+                while progress.epoch <= self.settings.max_epochs and progress.setbacks < self.settings.patience:
+                    for _ in self._epoch():
+                        termination.check()
+                        if self.resume.due:
+                            self._save()
+            except Stopped:
+                self._save()
+                logger.warning("%s: stopped at step %d. Run again to go on.", self.task.name, progress.steps)
+                sys.exit(128 + (termination.signal or 0))
         self.model.load_state_dict(self.best_weights)
         self.model.eval()
         return TrainingRecord(
@@ -119,10 +129,13 @@ class Trainer[Batch]:
         self.model.train()
         with tqdm(desc=title, total=len(plan), initial=progress.batch, unit="batch", leave=False, disable=None) as bar:
             for batch in self._batches(plan):
-                self._step(batch, done=(progress.epoch - 1 + progress.batch / len(plan)) / self.settings.max_epochs)
+                done = (progress.epoch - 1 + progress.batch / len(plan)) / self.settings.max_epochs
+                self._step(batch, done)
                 bar.update()
                 if progress.batch % STEPS_BETWEEN_LOSS_CHECKS == 0:
-                    bar.set_postfix(loss=self._mean_loss(), refresh=False)
+                    bar.set_postfix(loss=(loss := self._mean_loss()), refresh=False)
+                    self._curves.add({"steps": progress.steps, "loss_within_epoch": loss})
+                self._report(done)
                 yield
         self._finish_epoch()
         yield
@@ -172,6 +185,7 @@ class Trainer[Batch]:
                 scores = self._validate()
         row = {"epoch": progress.epoch, "steps": progress.steps, "seconds": self._seconds(), "loss": loss, **scores}
         progress.history.append(row)
+        self._curves.add(row)
         write_history(self.resume.path.parent, progress.history)
         if scores:
             shown = ", ".join(f"{name} {value:.4g}" for name, value in {"loss": loss, **scores}.items())
@@ -183,7 +197,7 @@ class Trainer[Batch]:
         """Score the model's weights, and keep them if they are the best so far."""
         progress = self.progress
         self.model.eval()
-        with torch.no_grad(), mixed_precision(self.device):
+        with torch.no_grad(), mixed_precision(self.device), self._termination.at_once():
             scores = {name: float(score) for name, score in self.task.validate().items()}
         progress.setbacks += 1
         if scores[self.task.select_by] > progress.best_score or not self.best_weights:
@@ -191,6 +205,16 @@ class Trainer[Batch]:
             progress.setbacks = 0
             self.best_weights = {name: x.to("cpu", copy=True) for name, x in self.model.state_dict().items()}
         return scores
+
+    def _report(self, done: float) -> None:
+        """For the display of the run, which may be on another machine."""
+        if time.monotonic() < self._next_report:
+            return
+        self._next_report = time.monotonic() + SECONDS_BETWEEN_REPORTS
+        left = self._seconds() * (1 - done) / done if done else None
+        report = {"epoch": self.progress.epoch, "epochs": self.settings.max_epochs, "seconds_left": left}
+        self.resume.path.parent.mkdir(parents=True, exist_ok=True)
+        self.resume.path.with_name("progress.json").write_text(json.dumps(report))
 
     def _mean_loss(self) -> float:
         loss = self.loss_sum.item() / max(1, self.progress.batch)

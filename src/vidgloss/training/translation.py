@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.errors import UserError
 from vidgloss.evaluation.translation import chrf
@@ -14,13 +13,14 @@ from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.transformer import Inputs
 from vidgloss.nn.translators import Network
-from vidgloss.settings.recipes import TranslationRecipe
+from vidgloss.settings.recipes import SearchSettings, TranslationRecipe
 from vidgloss.text.tokenizers import Tokenizer
 from vidgloss.training.batching import Indices, shuffled_batches
 from vidgloss.training.losses import Forced, token_loss
 from vidgloss.training.trainer import Task
 
 Batch = tuple[Inputs, Forced]
+VALIDATION_BEAM = 5  # the paper's
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,6 @@ class Pairs:
     def fitting(self, max_positions: int) -> Indices:
         """The pairs that are short enough for the model."""
         return np.flatnonzero(np.maximum(self.sources.text.lengths, self.targets.lengths) <= max_positions)
-
-
-def clip_numbers(corpus: Corpus, split: str) -> Indices | None:
-    """For each row a number that rows of the same clip share, or None for a text corpus."""
-    if not corpus.splits[split]["clips"]:
-        return None
-    numbers: dict[tuple[str, float, float], int] = {}
-    spans = zip(*corpus.read(split, ["media_id", "start", "end"]).to_pydict().values(), strict=True)
-    return np.fromiter((numbers.setdefault(span, len(numbers)) for span in spans), np.int64)
 
 
 def translation_task(
@@ -61,7 +52,8 @@ def translation_task(
     if len(checked) > settings.validation_size:
         checked = np.sort(np.random.default_rng(0).choice(checked, settings.validation_size, replace=False))
     checked_references = [references[number] for number in checked]
-    search = recipe.search.model_copy(update={"beam": settings.validation_beam or recipe.search.beam})
+    # Not the recipe's own search, which can then change with no new training.
+    search = SearchSettings(beam=settings.validation_beam or VALIDATION_BEAM, max_tokens=positions)
     validating = recipe.model_copy(update={"search": search})
 
     def plan(random: np.random.Generator) -> list[Indices]:
