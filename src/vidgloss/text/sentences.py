@@ -13,10 +13,11 @@ MUSIC = "♪♫♩♬🎵🎶"
 SPEAKER = r"[-‐‑–—―−－](?!\d)|>>|&gt;&gt;"  # before a digit, a dash is a minus sign
 MARKS = re.compile(rf"(?:{SPEAKER}|[{MUSIC}\s]|#\s)*")
 ENCLOSED = re.compile(r"[(\[（【][^()\[\]（）【】]+[)\]）】]")  # such as [door slams]
-ADDRESS = re.compile(
-    r"(?<![\w.+@-])(?:(?:[a-z]+://|www\.)[^ ，。！？]+|[\w.+-]+@[\w.-]+"
-    r"|[\w.-]+\.(?:(?:com|org|net|edu|gov|info|io|tv|uk|cn|jp|de|fr|ru)\b|[a-z]+(?=/))[!-~]*)",
-    re.ASCII | re.IGNORECASE,
+ADDRESS = re.compile(  # of a page or a mailbox. Only its path may hold other scripts
+    r"""(?<![\w.+@-])
+    (?: (?:[a-z]+://|www\.|[\w.+-]+@) [\w.:-]+ | [\w.-]+\. (?:com|org|net|edu|gov|info|io|tv|uk|cn|jp|[a-z]+(?=/))\b )
+    (?: [/?#] (?u:[^\s，。！？]*) )?""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 CLOSERS = "\"'”’»)]）」』"
 QUOTES = re.compile(rf"[{re.escape(CLOSERS)}“‘„«(\[（「『](?!(?<=\w['’])\w)")  # and brackets, but not apostrophes

@@ -38,7 +38,19 @@ def test_text_without_words_is_kept_from_the_model(text):
     assert split_sentences(text, "en") == [(text, "", "")]
 
 
-@pytest.mark.parametrize("text", ["I", "好", "No.", "Stop.Now", "See example.com", "请看www.example.com", "5 dogs"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I",
+        "好",
+        "No.",
+        "Stop.Now",
+        "See example.com",
+        "www.example.com是网站",
+        "www.example.com/\tHi",
+        "Yes.No/maybe so",
+    ],
+)
 def test_text_with_words(text):
     assert has_words(text)
 
