@@ -7,11 +7,14 @@ python pipeline/prepare_opensubtitles.py --english en-zh_cn.txt.zip --chinese en
 from pathlib import Path
 
 from vidgloss.cli.stage import run_stage
+from vidgloss.corpora.held_out import held_out_later
 from vidgloss.corpora.opensubtitles import write_opensubtitles
 
 
-def main(english: Path, chinese: Path, validation_share: float, seed: int, corpus: Path) -> None:
-    write_opensubtitles(corpus, english, chinese, validation_share, seed)
+def main(
+    english: Path, chinese: Path, validation_share: float, seed: int, corpus: Path, followed_by: Path | None = None
+) -> None:
+    write_opensubtitles(corpus, english, chinese, validation_share, seed, held_out_later("opensubtitles", followed_by))
 
 
 if __name__ == "__main__":

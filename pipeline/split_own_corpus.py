@@ -8,12 +8,22 @@ from pathlib import Path
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.cli.stage import run_stage
+from vidgloss.corpora.held_out import held_out_later
 from vidgloss.corpora.splits import write_splits
 from vidgloss.settings.own import Splitting
 
 
-def main(given: Path, splitting: Splitting, seed: int, corpus: Path, followed_by: Path | None = None) -> None:
-    write_splits(corpus, Corpus(given), splitting, seed, Corpus(followed_by) if followed_by else None)
+def main(
+    given: Path,
+    splitting: Splitting,
+    seed: int,
+    corpus: Path,
+    followed_by: Path | None = None,
+    marks: Path | None = None,
+    later_marks: Path | None = None,
+) -> None:
+    source = Corpus(given)
+    write_splits(corpus, source, splitting, seed, held_out_later(source.name, followed_by, marks, later_marks), marks)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 from sample_videos import numbered_video, video_site
@@ -64,6 +65,47 @@ def test_a_users_file_is_followed_to_the_table_of_sizes(workflow, tmp_path):
     table.unlink()
     assert f"corpora.t.file: there is no file {table}" in run(fails=True)
     assert Corpus(tmp_path / "results/own/corpora/given/t").splits["train"]["texts"] == 11
+
+
+def test_no_pretraining_corpus_keeps_what_the_last_one_holds_out(workflow, tmp_path):
+    names = [f"youtubeID_{number}" for number in range(4)]
+    for number, name in enumerate(names):
+        numbered_video(tmp_path / f"videos/{name}.mp4", 2, tone=200 + 100 * number)
+    shutil.copytree(tmp_path / "videos", tmp_path / "copies")
+    (tmp_path / f"copies/{names[0]}.mp4").rename(tmp_path / "copies/renamed.mp4")
+    talks = [
+        f"{name},talk {name},讲 {name},{split}" for name, split in zip(names, ["test", "dev", "train"], strict=False)
+    ]
+    films = [f"{name},film {name},片,train" for name in ("renamed", *names[1:3])] + [f"{names[3]},last,末,dev"]
+    for name, rows in (("talks", talks), ("films", films)):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["video,en,zh,split", *rows]), encoding="utf-8")
+    for folder in ("vatex", "opensubtitles"):
+        (tmp_path / "resources" / folder).mkdir(parents=True)
+    for part, ids in (("training", [names[0], names[2]]), ("validation", ["a", "b"])):
+        clips = [{"videoID": f"{name}_000000_000001", "enCap": [name], "chCap": ["一"]} for name in ids]
+        (tmp_path / f"resources/vatex/vatex_{part}_v1.0.json").write_text(json.dumps(clips))
+    for side, word in (("en", "Talk"), ("zh_cn", "讲")):
+        lines = "".join(f"{word} {name} \n" for name in names)
+        (tmp_path / f"resources/opensubtitles/OpenSubtitles.en-zh_cn.{side}").write_text(lines, encoding="utf-8")
+    video = {"source": "videos", "encoder": "logmel", "shards": 1}
+    settings = {
+        "tables": ["dataset-sizes"],
+        "corpora": {
+            "talks": {"file": "talks.csv", "video": {**video, "path": "videos"}},
+            "films": {"file": "films.csv", "video": {**video, "path": "copies"}, "overlap": "keep"},
+        },
+        "vatex": {"video": {"source": "none"}},
+        "translation": {"corpus": "talks", "pair": "zh-en", "pretraining": ["films", "vatex", "opensubtitles"]},
+    }
+    workflow(tmp_path, "results/own/tables/dataset-sizes.md", preset="own", settings=settings)
+    sizes = load_table(tmp_path / "results/own/tables/dataset-sizes.json")[0]
+    trained = [(row["nominal_texts"], row["used_texts"]) for row in sizes.rows if row["split"] == "train"]
+    assert trained == [(1, 1), (3, 1), (2, 1), (3, 1)]
+    assert sizes.notes[-3:] == [
+        "Texts dropped from films: 2 (the same footage is held out).",
+        "Texts dropped from VATEX: 1 (the same footage is held out).",
+        "Texts dropped from OpenSubtitles: 2 (the same pair is held out).",
+    ]
 
 
 def test_activitynets_videos_are_downloaded_once_for_both_streams(workflow, tmp_path):

@@ -19,10 +19,6 @@ def of_corpus(choose):
     return lambda wildcards: choose(wildcards.corpus)
 
 
-def followed_by(name):
-    return f"{STUDY}/corpora/nominal/{study.translation.corpus}" if name in study.training_corpora[1:] else []
-
-
 rule read_own_corpus:
     output:
         corpus=directory(f"{STUDY}/corpora/given/{{corpus}}"),
@@ -43,13 +39,14 @@ rule read_own_corpus:
 
 rule split_own_corpus:
     input:
+        unpack(of_corpus(held_out_inputs)),
         given=f"{STUDY}/corpora/given/{{corpus}}",
-        followed_by=of_corpus(followed_by),
     output:
         corpus=directory(f"{STUDY}/corpora/nominal/{{corpus}}"),
     params:
         splitting=of_corpus(lambda name: as_json(study.corpora[name].splitting)),
         seed=study.seed,
+        revision=1,
     log:
         f"{LOGS}/split_own_corpus/{{corpus}}.log",
     wildcard_constraints:
@@ -57,9 +54,7 @@ rule split_own_corpus:
     resources:
         **needs("split_own_corpus"),
     shell:
-        stage(
-            "split_own_corpus", "input.given", "input.followed_by", "params.splitting", "params.seed", "output.corpus"
-        )
+        stage("split_own_corpus", "input.given", *HELD_OUT_FIELDS, "params.splitting", "params.seed", "output.corpus")
 
 
 rule import_own_features:

@@ -10,6 +10,7 @@ rule prepare_opensubtitles:
     input:
         english=published("opensubtitles/en-zh_cn.txt.zip", OPENSUBTITLES_ENGLISH),
         chinese=published("opensubtitles/en-zh_cn.txt.zip", OPENSUBTITLES_CHINESE),
+        followed_by=held_out_inputs("opensubtitles")["followed_by"],
     output:
         corpus=directory(f"{STUDY}/corpora/opensubtitles"),
     log:
@@ -24,6 +25,7 @@ rule prepare_opensubtitles:
             "prepare_opensubtitles",
             "input.english",
             "input.chinese",
+            "input.followed_by",
             "params.validation_share",
             "params.seed",
             "output.corpus",
@@ -150,6 +152,7 @@ else:
 
 rule filter_mad:
     input:
+        **held_out_inputs("mad"),
         translated=f"{STUDY}/corpora/translated/mad",
         features=rules.import_mad_features.output.features,
         scores=f"{STUDY}/comet/mad.json" if study.comet.enabled else [],
@@ -169,6 +172,7 @@ rule filter_mad:
             "input.translated",
             "input.features",
             "input.scores",
+            *HELD_OUT_FIELDS,
             "params.quality",
             "params.validation_size",
             "params.seed",

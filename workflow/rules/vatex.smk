@@ -1,5 +1,8 @@
 """VATEX: its captions as a corpus with seeded splits, and its clips as features."""
 
+include: "held_out.smk"
+
+
 VATEX_FILES = {
     "training": published("vatex/vatex_training_v1.0.json") if study.vatex.splits == "official" else [],
     "validation": published("vatex/vatex_validation_v1.0.json"),
@@ -47,6 +50,7 @@ include: "video_features.smk"
 
 rule keep_usable_vatex:
     input:
+        **held_out_inputs("vatex"),
         nominal=f"{STUDY}/corpora/nominal/vatex",
         features=f"{STUDY}/features/vatex" if study.vatex.video.source != "none" else [],
     output:
@@ -56,4 +60,4 @@ rule keep_usable_vatex:
     resources:
         **needs("keep_usable_clips"),
     shell:
-        stage("keep_usable_clips", "input.nominal", "input.features", "output.corpus")
+        stage("keep_usable_clips", "input.nominal", "input.features", *HELD_OUT_FIELDS, "output.corpus")

@@ -14,6 +14,7 @@ from vidgloss.artifacts.delimited import read_table
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.files import read_json
 from vidgloss.artifacts.segment_scores import SegmentScores
+from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
 from vidgloss.experiments.sources import MAD_ANNOTATIONS
 from vidgloss.settings.corpora import QualityFilterSettings
@@ -87,8 +88,9 @@ def write_mad(
     quality: QualityFilterSettings | None,
     validation_size: int,
     seed: int,
+    later: HeldOut | None = None,
 ) -> None:
-    """Filter by quality, clamp times to the movies, and hold out a seeded sample of what is left."""
+    """Filter by quality, clamp times to the movies, drop what is held out `later`, and draw a validation split."""
     table = translated.read("train")
     kept = np.ones(len(table), bool)
     with write_corpus(folder, "mad", ["en", "zh"], ["train", "validation"]) as corpus:
@@ -116,14 +118,16 @@ def write_mad(
         require((end > 0) & (start < durations), "outside the movie")
         for name, times in (("start", start), ("end", end)):
             table = table.set_column(table.column_names.index(name), name, [np.clip(times, 0, durations)])
+        table = table.filter(kept)
+        table = later.drop_from(table, corpus) if later else table
 
-        if kept.sum() <= validation_size:
+        if len(table) <= validation_size:
             raise UserError(
-                f"Of MAD's {len(table):,} translated sentences {kept.sum():,} are left, too few to hold out "
+                f"Of MAD's {len(kept):,} translated sentences {len(table):,} are left, too few to hold out "
                 f"{validation_size:,}. Lower mad.validation_size, or loosen mad.filter."
             )
         held_out = np.zeros(len(table), bool)
-        held_out[np.random.default_rng(seed).choice(np.flatnonzero(kept), validation_size, replace=False)] = True
-        corpus.add("train", table.filter(kept & ~held_out))
+        held_out[np.random.default_rng(seed).choice(len(table), validation_size, replace=False)] = True
+        corpus.add("train", table.filter(~held_out))
         corpus.add("validation", table.filter(held_out))
-    logger.info("MAD has %d usable sentences. Dropped: %s", kept.sum(), Corpus(folder).dropped)
+    logger.info("MAD has %d usable sentences. Dropped: %s", len(table), Corpus(folder).dropped)

@@ -9,14 +9,17 @@ import pyarrow as pa
 
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.files import read_lines
+from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
 from vidgloss.experiments.sources import OPENSUBTITLES_CHINESE, OPENSUBTITLES_ENGLISH
 
 BATCH_LINES = 100_000
 
 
-def write_opensubtitles(folder: Path, english: Path, chinese: Path, validation_share: float, seed: int) -> None:
-    """Keep every pair as it is, with its line number as its id. Both splits keep the files' order."""
+def write_opensubtitles(
+    folder: Path, english: Path, chinese: Path, validation_share: float, seed: int, later: HeldOut | None = None
+) -> None:
+    """Keep every pair that is not held out `later`, as it is, in the files' order, with its line number as its id."""
     random = np.random.default_rng(seed)
     with write_corpus(folder, "opensubtitles", ["en", "zh"], ["train", "validation"]) as corpus:
         lines = 0
@@ -24,14 +27,19 @@ def write_opensubtitles(folder: Path, english: Path, chinese: Path, validation_s
             ids = pa.array(np.arange(lines + 1, lines + len(en) + 1)).cast(pa.string())
             batch = pa.table({"id": ids, "en": en, "zh": zh})
             lines += len(batch)
+            batch = later.drop_from(batch, corpus) if later else batch
             # Each batch tops the validation split up to its share, so one pass gives the exact size.
             wanted = max(1, round(lines * validation_share)) - corpus.texts["validation"]
             held_out = random.permutation(len(batch)) < wanted
             corpus.add("train", batch.filter(~held_out))
             corpus.add("validation", batch.filter(held_out))
+        if dropped := len(corpus.drops):
+            given = {**corpus.texts, "train": corpus.texts["train"] + dropped}
+            corpus.details["given"] = {split: {"texts": texts, "clips": 0} for split, texts in given.items()}
         if not corpus.texts["train"]:
+            lost = f" ({dropped} of them held out by the next corpus)" * bool(dropped)
             raise UserError(
-                f"{english} has {lines} lines, which leaves none for training. "
+                f"{english} has {lines} lines{lost}, which leaves none for training. "
                 "Use the whole file, or lower opensubtitles.validation_share."
             )
 

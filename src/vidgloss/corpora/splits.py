@@ -2,74 +2,56 @@
 
 import hashlib
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
+from vidgloss.corpora.footage import Footage
+from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
 from vidgloss.settings.own import SPLITS, Splitting
 
 logger = logging.getLogger(__name__)
 
-SAME_PAIR = "the same pair is held out"
-SAME_FOOTAGE = "the same footage is held out"
 FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
 
 Row = dict[str, Any]
 
 
-class HeldOut:
-    """The pairs and the footage that a model is validated or tested on."""
+def write_splits(
+    folder: Path, given: Corpus, settings: Splitting, seed: int, later: HeldOut | None = None, marks: Path | None = None
+) -> None:
+    """A split that `given` lacks is drawn from its training rows. `marks` tell which of its videos are copies.
 
-    def __init__(self, languages: Sequence[str]) -> None:
-        self.languages = languages
-        self.pairs: set[tuple[str, ...]] = set()
-        self.spans: dict[str, set[tuple[float, float]]] = defaultdict(set)
-
-    def pair(self, row: Row) -> tuple[str, ...]:
-        return tuple(row[language].casefold() for language in self.languages)
-
-    def add(self, row: Row, footage: bool = True) -> None:
-        if len(self.languages) > 1:  # one caption may well suit two videos
-            self.pairs.add(self.pair(row))
-        if footage and row["media_id"]:
-            self.spans[row["media_id"]].add((row["start"], row["end"]))
-
-    def overlap(self, row: Row) -> str | None:
-        if any(start < row["end"] and row["start"] < end for start, end in self.spans.get(row["media_id"], ())):
-            return SAME_FOOTAGE
-        return SAME_PAIR if self.pair(row) in self.pairs else None
-
-
-def write_splits(folder: Path, given: Corpus, settings: Splitting, seed: int, followed_by: Corpus | None) -> None:
-    """A split that `given` lacks is drawn from its training rows.
-
-    A corpus for pretraining is `followed_by` another. It needs no test split, and must not hold that one's.
+    A corpus for pretraining needs no test split. Whatever `settings.overlap` says, it is neither trained nor validated
+    on what the `later` corpus holds out.
     """
-    splits = [split for split in SPLITS if split != "test" or not followed_by or given.splits[split]["texts"]]
-    places = _draw(given, [split for split in splits[1:] if not given.splits[split]["texts"]], settings, seed)
-    held_out, overlaps = HeldOut(given.languages), Counter[str]()
-    if followed_by:
-        for row in (row for split in SPLITS[1:] for row in followed_by.read(split).to_pylist()):
-            held_out.add(row, footage=False)  # equal ids in two corpora need not be one video
+    splits = [split for split in SPLITS if split != "test" or not later or given.splits[split]["texts"]]
+    lacking = [split for split in splits[1:] if not given.splits[split]["texts"]]
+    if later and _leaks(given, "validation", later).all():  # such as one validation file for both corpora
+        lacking = ["validation"]
+    places = _draw(given, lacking, settings, seed, later)
+    held_rows, footage, overlaps = list[Row](), Footage(given.name, marks), Counter[str]()
     with write_corpus(folder, given.name, given.languages, splits) as corpus:
         counts = corpus.details["given"] = {}
         for split in reversed(splits):
+            own = HeldOut(held_rows, given.languages, footage, footage) if split == "train" else None
             clips, texts = set[tuple[str, float, float]](), 0
-            for rows in _batches(given, split, places):
+            for batch in _batches(given, split, places):
+                rows, kept = batch.to_pylist(), []
                 texts += len(rows)
                 clips.update((row["media_id"], row["start"], row["end"]) for row in rows if row["media_id"])
-                kept = []
-                for row in rows:
-                    reason = _flaw(row, given)
-                    if not reason and split != "train":
-                        held_out.add(row)
-                    elif not reason and (overlap := held_out.overlap(row)):
+                leaks = later.overlaps(batch) if later and split != "test" else {}
+                repeats = own.overlaps(batch) if own else {}
+                for place, row in enumerate(rows):
+                    reason = _flaw(row, given) or leaks.get(place)
+                    if not reason and (overlap := repeats.get(place)):
                         overlaps[overlap] += 1
                         reason = overlap if settings.overlap == "drop" else None
                     if reason:
@@ -77,6 +59,7 @@ def write_splits(folder: Path, given: Corpus, settings: Splitting, seed: int, fo
                     else:
                         kept.append(row)
                 corpus.add(split, kept)
+                held_rows += [] if own else kept
             counts[split] = {"texts": texts, "clips": len(clips)}
             if not corpus.texts[split]:
                 reasons = Counter(drop["reason"] for drop in corpus.drops if drop["split"] == split)
@@ -109,17 +92,38 @@ def _flaw(row: Row, corpus: Corpus) -> str | None:
     return "no video id" if any(counts["clips"] for counts in corpus.splits.values()) else None
 
 
-def _draw(given: Corpus, lacking: Sequence[str], settings: Splitting, seed: int) -> NDArray[np.int8]:
+def _draw(
+    given: Corpus, lacking: Sequence[str], settings: Splitting, seed: int, later: HeldOut | None
+) -> NDArray[np.int8]:
     """For each training row, its split's place in SPLITS. Rows of one video, or else of one source, stay together."""
-    places = np.zeros(given.splits["train"]["texts"], np.int8)
     if not lacking:
-        return places
+        return np.zeros(given.splits["train"]["texts"], np.int8)
 
     def key(row: Row) -> int:
         group = f"{seed}/{row['media_id'] or row[given.languages[0]].casefold()}".encode()
         return 0 if _flaw(row, given) else int.from_bytes(hashlib.blake2b(group, digest_size=8).digest())
 
     keys = np.fromiter((key(row) for batch in given.stream("train") for row in batch.to_pylist()), np.uint64)
+    places = _share_out(keys, given, lacking, settings)
+    # With one seed, two corpora of the same videos draw the same ones.
+    if later and places[leaks := _leaks(given, "train", later)].any():
+        return _share_out(np.where(leaks, 0, keys), given, lacking, settings)
+    return places
+
+
+def _leaks(given: Corpus, split: str, later: HeldOut) -> NDArray[np.bool_]:
+    leaks, done = np.zeros(given.splits[split]["texts"], bool), 0
+    for batch in given.stream(split):
+        leaks[[done + place for place in later.overlaps(batch)]] = True
+        done += len(batch)
+    return leaks
+
+
+def _share_out(
+    keys: NDArray[np.uint64], given: Corpus, lacking: Sequence[str], settings: Splitting
+) -> NDArray[np.int8]:
+    """Rows with one key go to one split. Those with the key 0 are about to be dropped."""
+    places = np.zeros(len(keys), np.int8)
     groups, sizes = np.unique(keys[keys > 0], return_counts=True)  # in the order of their hashes, so at random
     if len(groups) <= len(lacking):
         units = "videos" if given.splits["train"]["clips"] else "source sentences"
@@ -135,11 +139,13 @@ def _draw(given: Corpus, lacking: Sequence[str], settings: Splitting, seed: int)
     return places
 
 
-def _batches(given: Corpus, split: str, places: NDArray[np.int8]) -> Iterator[list[Row]]:
-    if split != "train" and given.splits[split]["texts"]:
-        yield from (batch.to_pylist() for batch in given.stream(split))
+def _batches(given: Corpus, split: str, places: NDArray[np.int8]) -> Iterator[pa.RecordBatch]:
+    """The rows that are given for a split, and then those that are drawn for it."""
+    if split != "train":
+        yield from given.stream(split)
+    if SPLITS.index(split) not in places:
         return
     done = 0
     for batch in given.stream("train"):
-        yield batch.filter(places[done : done + len(batch)] == SPLITS.index(split)).to_pylist()
+        yield batch.filter(places[done : done + len(batch)] == SPLITS.index(split))
         done += len(batch)

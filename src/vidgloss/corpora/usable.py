@@ -1,4 +1,4 @@
-"""Leaves out the rows of a corpus that have no features, with the reasons."""
+"""Leaves out the rows of a corpus that have no features, or that the next corpus holds out, with the reasons."""
 
 import logging
 import math
@@ -9,6 +9,7 @@ from typing import Any
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.features import FeatureStore
+from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -17,7 +18,9 @@ TOO_LATE = "most of the clip lies past its video's end"
 GREATEST_LATE_SHARE = 0.2  # beyond it, the unit of time or the rate of the rows is wrong
 
 
-def keep_usable(folder: Path, source: Corpus, store: FeatureStore | None, setting: str, timed: bool) -> None:
+def keep_usable(
+    folder: Path, source: Corpus, store: FeatureStore | None, setting: str, timed: bool, later: HeldOut | None = None
+) -> None:
     """`setting` tells the user where the video is set. `timed` also leaves out the clips that overrun their video."""
     with write_corpus(folder, source.name, source.languages, list(source.splits)) as writer:
         writer.inherit(source)
@@ -30,6 +33,8 @@ def keep_usable(folder: Path, source: Corpus, store: FeatureStore | None, settin
                 )
             lost: dict[str, str] = {}  # by video
             for batch in source.stream(split):
+                if later and split != "test":
+                    batch = later.drop_from(batch, writer, split)
                 spans = batch.select(["id", "media_id", "start", "end"]).to_pylist() if store else []
                 reasons = [_reason_to_drop(row, store, timed) for row in spans] if store else []
                 for row, reason in zip(spans, reasons, strict=True):
@@ -37,6 +42,11 @@ def keep_usable(folder: Path, source: Corpus, store: FeatureStore | None, settin
                         writer.drop([row["id"]], reason, split)
                         lost[row["media_id"]] = reason
                 writer.add(split, batch.filter([not reason for reason in reasons]) if reasons else batch)
+            if not writer.texts[split] and not lost:
+                raise UserError(
+                    f"translation.corpus holds out the whole {split} split of {source.name}. "
+                    f"Take {source.name} out of translation.pretraining."
+                )
             if not writer.texts[split]:
                 raise UserError(
                     f"None of the {counts['clips']} clips in the {split} split of {source.name} has features "

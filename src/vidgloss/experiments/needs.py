@@ -41,6 +41,7 @@ NEEDS = {
     "import_mad_translations": Needs(2, 15),
     "filter_mad": Needs(2, 15),
     "read_own_corpus": Needs(8, 60),
+    "mark_videos": Needs(2, 60),
     "split_own_corpus": Needs(8, 60),
     "keep_usable_clips": Needs(4, 30),
     "measure_richness": Needs(4, 120),

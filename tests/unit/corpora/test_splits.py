@@ -6,7 +6,8 @@ import pytest
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
-from vidgloss.corpora.splits import SAME_FOOTAGE, SAME_PAIR, SPLITS, check_captions, write_splits
+from vidgloss.corpora.held_out import SAME_FOOTAGE, SAME_PAIR, held_out_later
+from vidgloss.corpora.splits import SPLITS, check_captions, write_splits
 from vidgloss.corpora.usable import TOO_LATE, check_times, keep_usable
 from vidgloss.errors import UserError
 from vidgloss.settings.own import Splitting
@@ -30,7 +31,8 @@ def given(tmp_path):
 @pytest.fixture
 def split(given, tmp_path):
     def run(seed=1, followed_by=None, settings=None, **splits):
-        write_splits(tmp_path / "out", given(**splits), Splitting(**settings or {}), seed, followed_by)
+        later = held_out_later("talks", followed_by and followed_by.folder)
+        write_splits(tmp_path / "out", given(**splits), Splitting(**settings or {}), seed, later)
         return Corpus(tmp_path / "out")
 
     return run
@@ -83,10 +85,23 @@ def test_given_splits_stay_and_what_would_leak_is_dropped_or_counted(split):
     assert corpus.details["overlaps kept"] == {SAME_PAIR: 1, SAME_FOOTAGE: 1}
 
 
-def test_pretraining_holds_nothing_of_the_next_corpuss_test_split(split, given):
+@pytest.mark.parametrize("overlap", ["drop", "keep"])
+def test_pretraining_neither_trains_nor_validates_on_what_the_next_corpus_holds_out(split, given, overlap):
     later = given("later", train=[pair("s0")], validation=[pair("s1")], test=[pair("s2")])
-    corpus = split(train=[pair(f"s{number}") for number in range(4)], validation=[pair("v")], followed_by=later)
+    splits = {"train": [pair(f"s{number}") for number in range(4)], "validation": [pair("v"), pair("S2")]}
+    corpus = split(**splits, followed_by=later, settings={"overlap": overlap})
     assert values(corpus, "en") == {"train": ["s0", "s3"], "validation": ["v"]}
+    assert corpus.dropped == {SAME_PAIR: 3}
+
+
+@pytest.mark.parametrize("validation", [[], [pair("v")]])
+def test_pretraining_draws_its_validation_from_what_is_not_held_out(split, given, validation):
+    rows = [pair(f"s{number}") for number in range(100)]
+    first_drawn = [pair(text) for text in values(split(train=rows), "en")["test"]]
+    later = given("later", validation=[pair("v")], test=first_drawn)
+    corpus = split(train=rows, validation=validation, followed_by=later)
+    assert corpus.dropped == {SAME_PAIR: 10 + len(validation)}
+    assert [counts["texts"] for counts in corpus.splits.values()] == [81, 9]
 
 
 def test_the_smallest_corpora(split):
