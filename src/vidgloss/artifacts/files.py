@@ -11,8 +11,9 @@ import uuid
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -25,6 +26,7 @@ from vidgloss.errors import UserError
 STANDARD_INPUT = Path("-")
 MAX_JSON_BYTES = 1 << 30  # such a file is held in memory whole, at several times its size
 MAX_JSON_DEPTH = 100
+MAX_LINE_CHARACTERS = 10_000_000
 
 
 def _temporary_name(path: Path) -> Path:
@@ -104,10 +106,20 @@ def open_text(path: Path, *members: str, newline: str | None = None, max_bytes: 
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_lines(path: Path, *members: str) -> Iterator[str]:
+def lines_of(file: IO[str], path: Path) -> Iterator[str]:
+    """Like iterating over the open file, but one that has no line ends cannot fill the memory."""
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise UserError(
+                f"{path}, line {number}: it has over {MAX_LINE_CHARACTERS:,} characters. Write one row on each line."
+            )
+        yield line
+
+
+def read_lines(path: Path, *members: str) -> Generator[str]:
     """The lines of a text file. Only a line feed ends one, so a stray carriage return cannot misalign two files."""
     with open_text(path, *members, newline="\n") as file:
-        for line in file:
+        for line in lines_of(file, path):
             yield line.rstrip("\r\n")
 
 
@@ -139,7 +151,13 @@ def read_json(path: Path, *members: str) -> Any:
     with open_text(path, *members, max_bytes=MAX_JSON_BYTES) as file:
         text = file.read()
     try:
-        return parse_json(text)
+        value = parse_json(text)
+        if re.search(r"\\u[dD][89a-fA-F]", text):
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except UnicodeEncodeError as error:
+        place = ascii(error.object[max(0, error.start - 30) : error.end])
+        raise UserError(f"{path} holds half of a surrogate pair, at the end of {place}. Remove it.") from None
     except json.JSONDecodeError as error:
         raise UserError(f"{path} is not valid JSON: {error}. Is it complete?") from None
     except ValueError as error:

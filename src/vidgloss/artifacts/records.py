@@ -2,22 +2,19 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from vidgloss.artifacts.delimited import Row, plain_name, read_headless_table, read_table
-from vidgloss.artifacts.files import open_text, parse_json, read_lines, unique_keys
+from vidgloss.artifacts.delimited import Row, find_header, header_by_position, nearest_columns, plain_name, read_rows
+from vidgloss.artifacts.files import lines_of, open_text, parse_json, read_lines, unique_keys
 from vidgloss.errors import UserError
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".zip", ".gz", ".bz2", ".xz", ".zst")
-BATCH_ROWS = 10_000
 # Numbers stay as they were written, and NaN is pandas' missing value.
 DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None, object_pairs_hook=unique_keys
@@ -26,24 +23,49 @@ DECODER = json.JSONDecoder(
 Columns = Mapping[str, int | str]
 
 
-def read_records(path: Path, columns: Columns, optional: Sequence[str] = ()) -> Iterator[Row]:
-    """The rows of a table, with their cells under the keys of `columns`, and those of `optional` that it has.
+@dataclass(frozen=True)
+class Records:
+    origin: str  # for messages: the file, and the line of its header
+    roles: set[str]  # those that it has
+    unread: list[str]  # the names of its other columns
+    rows: Iterator[Row]  # with their cells under their roles
+
+
+def open_records(path: Path, columns: Columns, optional: Sequence[str] = ()) -> Records:
+    """A table with `columns`, by role, and those of `optional` that it has. Only `rows` reads past its head.
 
     `columns` holds names or, for a table without a header, positions from 1. A nested field is named like "text.en".
     """
     if (suffix := path.suffix.lower()) in UNREAD_SUFFIXES:
         raise UserError(f"{path} cannot be read as it is. Unpack it, or save it as CSV, TSV, JSON Lines or Parquet.")
-    names = {role: column for role, column in columns.items() if isinstance(column, str)}
     if suffix in JSON_SUFFIXES:
-        yield from _read_json_lines(path, columns, optional)
+        line, fields = next(_objects(path), (1, {}))
+        origin, held = f"{path}, line {line}", list(fields)
+        names = _match(f"{origin},", held, columns, optional)
+        rows = _read_json_lines(path, names, optional)
     elif suffix in PARQUET_SUFFIXES:
-        yield from _read_parquet(path, columns, optional)
-    elif not names:
-        yield from read_headless_table(path, {role: int(column) for role, column in columns.items()})
+        from vidgloss.artifacts import parquet_records  # Arrow is too heavy for planning
+
+        origin, held = str(path), parquet_records.column_names(path)
+        names = _match(origin, held, columns, optional)
+        rows = parquet_records.read_rows(path, names)
     else:
-        wanted = {role: role for role in optional} | names
-        for row in read_table(path, list(dict.fromkeys(names.values())), optional=optional):
-            yield Row(row.line, {role: row[name] for role, name in wanted.items() if name in row.cells}, row.delimiter)
+        return _open_delimited(path, columns, optional)
+    return Records(origin, set(names), [name for name in held if name not in names.values()], rows)
+
+
+def _open_delimited(path: Path, columns: Columns, optional: Sequence[str]) -> Records:
+    if not (names := {role: column for role, column in columns.items() if isinstance(column, str)}):
+        header = header_by_position(path, {role: int(column) for role, column in columns.items()})
+        return Records(str(path), set(columns), [], read_rows(path, header))
+    header = find_header(path, list(dict.fromkeys(names.values())), optional=optional)
+    names = {role: role for role in optional if role in header.places} | names
+    rows = (
+        Row(row.line, {role: row[name] for role, name in names.items()}, row.delimiter)
+        for row in read_rows(path, header)
+    )
+    unread = [name.strip() for place, name in enumerate(header.names) if place not in header.places.values()]
+    return Records(f"{path}, line {header.line}", set(names), unread, rows)
 
 
 def read_parallel(files: Mapping[str, Path]) -> Iterator[Row]:
@@ -59,36 +81,49 @@ def read_parallel(files: Mapping[str, Path]) -> Iterator[Row]:
 
 def _match(place: str, held: Sequence[str], columns: Columns, optional: Sequence[str]) -> dict[str, str]:
     """For each role, the one of the `held` names that stands for it."""
-    by_column = {column: name for place, name in enumerate(held, 1) for column in (place, plain_name(name))}
-    by_column.update(zip(held, held, strict=True))
     found = {}
     for role, column in {**{role: role for role in optional}, **columns}.items():
-        if name := by_column.get(column) or by_column.get(plain_name(str(column))):
-            found[role] = name
+        if isinstance(column, int):
+            alike = list(held[column - 1 : column])
+        else:
+            alike = [name for name in held if name == column]
+            alike = alike or [name for name in held if plain_name(name) == plain_name(column)]
+        if len(alike) > 1:
+            raise UserError(f"{place} has two columns named '{column}'. Rename or remove one.")
+        if alike:
+            found[role] = alike[0]
+        elif isinstance(column, int):
+            raise UserError(f"{place} has no column {column}. It has {len(held)}.")
         elif role in columns:
-            raise UserError(f"{place} has no column {column!r}. It has: {', '.join(held)}.")
+            raise UserError(f"{place} {nearest_columns([column, *map(str, columns.values())], held)}")
     return found
 
 
-def _read_json_lines(path: Path, columns: Columns, optional: Sequence[str]) -> Iterator[Row]:
-    @cache
-    def names_among(held: tuple[str, ...]) -> dict[str, str]:
-        """Only the first row must be whole. In a later one, a missing field is an empty cell."""
-        return _match(f"{path}, line {line},", (*held, *first.values()), columns, optional)
-
-    first: dict[str, str] = {}
+def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     with open_text(path) as file:
-        for line, text in enumerate(file, 1):
-            if not text.strip():
-                continue
-            try:
-                fields = _flattened(parse_json(text, DECODER))
-            except ValueError as error:
-                reason = getattr(error, "msg", error)
-                raise UserError(f"{path}, line {line}: {reason}. Each line must be one whole JSON object.") from None
-            names = names_among(tuple(fields))
-            first = first or names
-            yield Row(line, {role: _text(fields.get(name), path, line, name) for role, name in names.items()}, "")
+        for line, text in enumerate(lines_of(file, path), 1):
+            if text := text.removeprefix("\ufeff").strip():  # where files were joined
+                try:
+                    yield line, _flattened(parse_json(text, DECODER))
+                except ValueError as error:
+                    reason = getattr(error, "msg", error)
+                    raise UserError(
+                        f"{path}, line {line}: {reason}. Each line must be one whole JSON object."
+                    ) from None
+
+
+def _read_json_lines(path: Path, first: Mapping[str, str], optional: Sequence[str]) -> Iterator[Row]:
+    """`first` has the names in the first row. In a later one, a missing field is an empty cell."""
+
+    @lru_cache
+    def names_among(held: tuple[str, ...]) -> dict[str, str]:
+        spelt = set(map(plain_name, held))
+        lacking = dict.fromkeys(name for name in first.values() if plain_name(name) not in spelt)
+        return _match(f"{path}, line {line},", [*held, *lacking], first, optional)
+
+    for line, fields in _objects(path):
+        names = names_among(tuple(fields))
+        yield Row(line, {role: _text(fields.get(name), path, line, name) for role, name in names.items()}, "")
 
 
 def _flattened(value: Any) -> dict[str, Any]:
@@ -108,25 +143,3 @@ def _text(value: Any, path: Path, line: int, name: str) -> str:
         return (value or "").encode().decode().strip()
     except UnicodeEncodeError:
         raise UserError(f"{path}, line {line}: '{name}' holds half of a surrogate pair. Remove it.") from None
-
-
-def _read_parquet(path: Path, columns: Columns, optional: Sequence[str]) -> Iterator[Row]:
-    try:
-        file = pq.ParquetFile(path, pre_buffer=False)
-        names = _match(str(path), file.schema_arrow.empty_table().flatten().column_names, columns, optional)
-        line = 0
-        for batch in file.iter_batches(BATCH_ROWS, columns=list(dict.fromkeys(names.values()))):
-            table = pa.table(batch).flatten()
-            for cells in zip(*(_as_text(table[name], path, name) for name in names.values()), strict=True):
-                line += 1
-                if any(cells):
-                    yield Row(line, dict(zip(names, cells, strict=True)), "")
-    except pa.ArrowInvalid as error:
-        raise UserError(f"{path} is not a complete Parquet file ({error}). Save it again.") from None
-
-
-def _as_text(column: pa.ChunkedArray, path: Path, name: str) -> list[str]:
-    if pa.types.is_nested(column.type) or pa.types.is_duration(column.type):
-        raise UserError(f"{path}: '{name}' is of type {column.type}. Write one text, or one number, in each row.")
-    texts, missing = column.cast(pa.large_string()).to_pylist(), column.is_null(nan_is_null=True).to_pylist()
-    return ["" if is_missing else text.strip() for text, is_missing in zip(texts, missing, strict=True)]

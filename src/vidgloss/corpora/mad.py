@@ -42,7 +42,7 @@ def _read_version_1(path: Path) -> Iterator[dict[str, Any]]:
         try:
             start, end = entry["ext_timestamps"]
             yield _row(row_id, entry["movie"], start, end, entry["sentence"])
-        except KeyError, TypeError, ValueError, AttributeError:
+        except KeyError, TypeError, ValueError, AttributeError, OverflowError:
             raise UserError(
                 f"{path}: entry {row_id} needs a movie, a sentence, and two numbers in ext_timestamps."
             ) from None
@@ -51,8 +51,10 @@ def _read_version_1(path: Path) -> Iterator[dict[str, Any]]:
 def _read_version_2(path: Path) -> Iterator[dict[str, Any]]:
     ids = set()
     for number, row in enumerate(read_table(path, ["movie", "start", "end", "text"], optional=["id", "split"]), 1):
-        if not row.cells.get("split", "train").casefold().startswith("train"):
+        if (split := row.cells.get("split", "train")).casefold().startswith(("val", "dev", "test", "eval")):
             continue
+        if not split.casefold().startswith("train"):
+            raise UserError(f"{path}, line {row.line}: the split is '{split}'. Write train, val or test.")
         row_id = row.cells.get("id", str(number))
         if row_id in ids:
             raise UserError(f"{path}, line {row.line}: id '{row_id}' is used twice. Correct it, or remove the column.")

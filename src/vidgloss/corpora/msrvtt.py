@@ -2,29 +2,48 @@
 
 from pathlib import Path
 
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.files import read_json
 from vidgloss.errors import UserError
 from vidgloss.experiments.sources import MSRVTT_NAMES
 
 
+class _Video(BaseModel, coerce_numbers_to_str=True):
+    video_id: str
+    split: str
+    start: FiniteFloat = Field(0, alias="start time")
+    end: FiniteFloat = Field(0, alias="end time")
+
+
+class _Sentence(BaseModel, coerce_numbers_to_str=True):
+    sen_id: str
+    video_id: str
+    caption: str
+
+
+class _Annotations(BaseModel):
+    videos: list[_Video]
+    sentences: list[_Sentence]
+
+
 def write_msrvtt(folder: Path, annotations: Path) -> None:
     """The captions of the training videos, in the order of the file's `sentences`."""
-    data = read_json(annotations, *MSRVTT_NAMES)
+    remedy = f"Replace it with {MSRVTT_NAMES[0]}."
     try:
-        spans = {
-            video["video_id"]: {"start": video.get("start time", 0), "end": video.get("end time", 0)}
-            for video in data["videos"]
-            if video["split"] == "train"
-        }
-        rows = [
-            {"id": str(row["sen_id"]), "media_id": row["video_id"], **spans[row["video_id"]], "en": row["caption"]}
-            for row in data["sentences"]
-            if row["video_id"] in spans
-        ]
-    except KeyError, TypeError:
-        rows = []
+        data = _Annotations.model_validate(read_json(annotations, *MSRVTT_NAMES))
+    except ValidationError as error:
+        place = "/".join(map(str, error.errors()[0]["loc"])) or "the top level"
+        raise UserError(f"{annotations}, at {place}: this is not as in MSR-VTT's annotations. {remedy}") from None
+    videos = {video.video_id: video for video in data.videos}
+    rows = [
+        {"id": row.sen_id, "media_id": row.video_id, "start": video.start, "end": video.end, "en": row.caption}
+        for row in data.sentences
+        if (video := videos.get(row.video_id)) and video.split.strip().lower() == "train"
+    ]
     if not rows:
-        raise UserError(f"{annotations} holds no MSR-VTT training captions. Replace it with {MSRVTT_NAMES[0]}.")
+        raise UserError(f"{annotations} holds no MSR-VTT training captions. {remedy}")
     with write_corpus(folder, "msrvtt", ["en"], ["train"]) as corpus:
         corpus.add("train", rows)
+        corpus.drop((row.sen_id for row in data.sentences if row.video_id not in videos), "its video is not listed")

@@ -8,9 +8,10 @@ from typing import Any
 
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.delimited import Row
-from vidgloss.artifacts.records import BATCH_ROWS, PARQUET_SUFFIXES, read_parallel, read_records
+from vidgloss.artifacts.records import PARQUET_SUFFIXES
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from vidgloss.experiments.own_files import naming_the_setting, open_table
 from vidgloss.settings.own import Layout
 
 SPELLINGS = {
@@ -19,7 +20,8 @@ SPELLINGS = {
     "test": ("test", "testing"),
 }
 SPLIT_OF = {spelling: split for split, spellings in SPELLINGS.items() for spelling in spellings}
-NO_COLUMN = re.compile(" has no (header|column) ")
+BATCH_ROWS = 10_000
+TIMES = ("start", "end")
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 FILE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES + FEATURE_SUFFIXES))})$", re.IGNORECASE)
 
@@ -42,22 +44,17 @@ def write_given(folder: Path, layout: Layout) -> list[str]:
 
 def _rows(layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
     for key, files in layout.files.items():
-        try:
+        with naming_the_setting(layout, key):
             yield from _rows_of(key, files, layout)
-        except (UserError, OSError) as error:
-            hint = f" Or name its columns in corpora.{layout.name}.columns." * bool(NO_COLUMN.search(str(error)))
-            raise UserError(f"corpora.{layout.name}.{key}: {error}{hint}") from None
 
 
 def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterator[tuple[str, dict[str, Any]]]:
     """Only rows with text are numbered, so that a title above them changes no id, and with it no mask."""
-    if isinstance(files, dict):
-        records, origin, unit = read_parallel(files), " and ".join(dict.fromkeys(map(str, files.values()))), "line"
-    else:
-        records, origin = read_records(files, layout.columns, layout.optional), str(files)
-        unit = "row" if files.suffix.lower() in PARQUET_SUFFIXES else "line"
+    records = open_table(files, layout)
+    origin = records.origin if isinstance(files, dict) else files
+    unit = "row" if isinstance(files, Path) and files.suffix.lower() in PARQUET_SUFFIXES else "line"
     prefix, roles, number, ids = "" if key == "file" else f"{key}/", layout.texts, 0, set[str]()
-    for record in records:
+    for record in records.rows:
         texts = {language: " ".join(record[role].split()) for language, role in roles.items()}
         number += (has_text := any(texts.values()))
         row_id = str(number) if has_text else f"{unit} {record.line}"
@@ -90,12 +87,10 @@ def _clip(record: Row) -> dict[str, Any]:
     """A corpus without times takes whole videos. In one with times, a row that lacks them has no length."""
     if not (video := FILE_SUFFIX.sub("", record.cells.get("video", "")).replace("\\", "/").removeprefix("./")):
         return {"media_id": None}
-    times = [role for role in ("start", "end") if role in record.cells]
-    if len(times) == 1:
-        raise ValueError(f"it has only the {times[0]} of a clip. Name both columns.start and columns.end.")
+    times = [record.cells[role] for role in TIMES if role in record.cells]
     if not times:
         return {"media_id": video, "start": 0, "end": math.inf}
-    start, end = (_seconds(record, role) for role in times) if record["start"] and record["end"] else (0, 0)
+    start, end = (_seconds(record, role) for role in TIMES) if len(times) == 2 and all(times) else (0, 0)
     return {"media_id": video, "start": max(start, 0), "end": end}
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidgloss.artifacts.files import content_digest, digest
-from vidgloss.errors import UserError
 from vidgloss.experiments.comparisons import compare_clips, compare_runs
 from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
 from vidgloss.experiments.origins import HASHED_BYTES
+from vidgloss.experiments.own_files import missing_path, naming_the_setting, open_table
 from vidgloss.experiments.plans import CORPORA, Entry, Plan, labels_of
 from vidgloss.experiments.translation import Definition
 from vidgloss.runs import Run
@@ -89,13 +89,19 @@ def files_state(corpus: OwnCorpus) -> str:
 
 
 def require_own_files(study: Study) -> None:
-    """Before any job starts: it would delete what was made from a file that is only out of reach."""
+    """Refuse a missing file, or a mistake in a header. Only the head of each file is read.
+
+    This comes before any job, which would delete what was made from a file that is only out of reach.
+    """
     for name, stream in study.captioning.streams.items() if study.captioning.own_corpus in study.used_corpora else ():
         if stream.path and not stream.path.exists():
-            raise UserError(f"captioning.{name}.path: {stream.path.absolute()} does not exist.")
+            raise missing_path(f"captioning.{name}.path", stream.path, "file or folder")
     for name, corpus in (item for item in study.corpora.items() if item[0] in study.used_corpora):
         for setting, path in text_files(corpus).items():
             if not path.is_file():
-                raise UserError(f"corpora.{name}.{setting}: there is no file {path.absolute()}.")
+                raise missing_path(f"corpora.{name}.{setting}", path, "file")
         if corpus.video and not corpus.video.path.exists():
-            raise UserError(f"corpora.{name}.video.path: {corpus.video.path.absolute()} does not exist.")
+            raise missing_path(f"corpora.{name}.video.path", corpus.video.path, "file or folder")
+        for key, files in (layout := study.layout(name)).files.items():
+            with naming_the_setting(layout, key):
+                open_table(files, layout)

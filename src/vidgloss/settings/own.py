@@ -34,10 +34,15 @@ def _corpus_name(name: str) -> str:
     return name
 
 
+def _unmangled(name: Any) -> str:
+    """Snakemake reads Norwegian's `no` as False, which JSON then spells in lower case."""
+    return "no" if str(name) in ("False", "false") else str(name)
+
+
 def _by_role(values: Any) -> Any:
     if not isinstance(values, Mapping):
         return values
-    named = {"no" if key is False else str(key): value for key, value in values.items()}  # YAML's reading of Norwegian
+    named = {_unmangled(key): value for key, value in values.items()}
     for key in named:
         if key not in ROLES and not LANGUAGE.fullmatch(key):
             raise ValueError(f"{unknown_name('key', key, list(ROLES))} Or write a language code, such as de or pt_BR.")
@@ -52,9 +57,11 @@ def _files(value: Any) -> Any:
 
 def _column(value: Any) -> Any:
     """Snakemake's --config delivers numbers and null as text."""
+    if isinstance(value, bool | str):
+        value = _unmangled(value)
     if value in (0, "0"):
         raise ValueError("positions count from 1")
-    return int(value) if str(value).isdecimal() else {"null": None, "False": "no"}.get(str(value), value)
+    return int(value) if str(value).isdecimal() else None if value == "null" else value
 
 
 CorpusName = Annotated[str, AfterValidator(_corpus_name)]

@@ -30,6 +30,7 @@ def cells(rows):
         "en\tzh\rNA\t无\rNone\t007\r",
         "My table, draft 2\n\n ZH , En ,note,\n无, NA ,x,\n,,,\n\n007,None\n",
         '"en"\t"zh"\n"NA"\t"无"\n"None"\t"007"\n',
+        'en,zh\nNA,无\n\ufeff"EN","zh"\nNone,007\nen,zh\n',
         'sep=,\n"en", "zh"\n"NA", "无"\n"None", "007"\n',
     ],
 )
@@ -71,6 +72,17 @@ def test_what_the_csv_module_writes_comes_back(read, delimiter, quoting):
     assert cells(read(text.getvalue())) == rows
 
 
+@pytest.mark.parametrize("text", ["Yes, sir.\nNo, sir.\nWell, then.", "Yes,\nsir.", "1,000 men\ncame\nhome\nlate."])
+def test_prose_of_several_lines_is_one_cell(read, text):
+    assert cells(read(f'en,zh\n"{text}",一\n')) == [[text, "一"]]
+
+
+def test_a_line_without_end_is_refused(read, monkeypatch):
+    monkeypatch.setattr("vidgloss.artifacts.files.MAX_LINE_CHARACTERS", 20)
+    with pytest.raises(UserError, match="line 3: it has over 20 characters"):
+        read("en,zh\na,b\n" + "c," * 20)
+
+
 def test_the_first_layout_that_fits_is_used_with_the_optional_columns_present(read):
     (row,) = read("Zh,Clip ID,en\n一,7,a\n", ["id", "zh"], ["en", "zh"], optional=["clip_id", "start"])
     assert row.cells == {"en": "a", "zh": "一", "clip_id": "7"}
@@ -83,6 +95,12 @@ def test_the_first_layout_that_fits_is_used_with_the_optional_columns_present(re
         ("a,b\n", "no header"),
         ("en,zh,ZH\na,b,c\n", "two columns named 'zh'"),
         ("en,zh\na,b\nYes, sir,c\n", "line 3: the row has more cells"),
+        ("Talks\nen,zhh,note\n", "Line 2 has no column 'zh'. It has: en, zhh, note. The nearest is 'zhh'"),
+        ("en,zh\na,b\nzh,en\nc,d\n", "line 3: a second header puts the columns in another order"),
+        ('en,zh\na,b\n"Stop,c\nd,e\nf\n\ngo",g\nh,i\n', "line 3: .* one row of lines 3 to 7"),
+        ('en;zh\r\na;"b\r\nc;d"\r\n', "line 2: .* one row of lines 2 to 3"),
+        ('en, zh\n"a, b\nc", d\n', "line 2: .* one row of lines 2 to 3"),
+        ('en,zh\n"a\nb",c\n"d,e\nf,g\nh,i\nj",k\n', "line 4: .* one row of lines 4 to 7"),
         ('en,zh\na,b\n"open,c\nd,e\n', "line 3: .* quotation mark"),
     ],
 )

@@ -31,10 +31,11 @@ def test_equal_keys_of_different_objects_and_the_deepest_nesting_are_read(saved)
         ("[" * 101 + "]" * 101, "nested more than 100 levels"),
         ('{"a":' * 5000 + "1" + "}" * 5000, "nested more than 100 levels"),
         ("[" * 1_000_000, "nested more than 100 levels"),
+        ('["\\ud83d\\ude00 whole", "cut \\ud83d"]', "half of a surrogate pair.*cut"),
         ("1" * 5000, "digits"),
         ('{\n"a": 1,', "not valid JSON: .*line 2"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_json_that_would_lose_data_or_crash_is_refused(saved, text, message):
     with pytest.raises(UserError, match=f"a.json.*{message}"):

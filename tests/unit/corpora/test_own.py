@@ -91,6 +91,46 @@ def test_nested_fields_numbers_and_gaps(read, tmp_path):
         assert cells(rows, "media_id", "start", "end", "en", "de") == [("1", 1, 1.5, "a", "b"), ("2", 0, 0, "c", "")]
 
 
+VIDEO = {"source": "videos", "path": "videos", "encoder": "logmel"}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("start_time", "end_time"),
+        ("clipStart", "clipEnd"),
+        ("Begin (s)", "Stop (s)"),
+        ("from", "to"),
+        ("TSTART", "TEND"),
+    ],
+)
+def test_times_under_other_names_are_used_or_ignored_only_on_request(read, name, start, end):
+    frame = pandas.DataFrame([("a", "b", "v", 1, 2, "Ann")], columns=["en", "de", "video", start, end, "sender"])
+    frame.to_csv("a.csv"), frame.to_json("a.jsonl", orient="records", lines=True), frame.to_parquet("a.parquet")
+    with pytest.raises(UserError) as refusal:
+        read(file=name, video=VIDEO)
+    assert f"add {{start: {start}, end: {end}}} to corpora.talks.columns" in str(refusal.value)
+    assert "add {start: null, end: null}" in str(refusal.value)
+    assert cells(read(file=name, video=VIDEO, columns={"start": start, "end": end}), "start", "end") == [(1, 2)]
+    assert cells(read(file=name, video=VIDEO, columns={"start": None, "end": None}), "end") == [(math.inf,)]
+    assert cells(read(file=name), "en") == [("a",)]
+
+
+def test_joined_files_read_like_one(read):
+    files = {"a.csv": "\ufeffen,de\na,b\n" * 2, "a.jsonl": '\ufeff{"en": "a", "de": "b"}\n' * 2}
+    for name in files:
+        assert cells(read(files, file=name), "id", "en", "de") == [("1", "a", "b"), ("2", "a", "b")]
+
+
+def test_parquet_may_nest_deeply_but_not_repeat_a_column(read):
+    pq.write_table(pa.Table.from_pylist([{"a": {"b": {"en": "x"}}, "de": "y"}]), "a.parquet")
+    assert cells(read(file="a.parquet", columns={"en": "a.b.en"}), "en", "de") == [("x", "y")]
+    pq.write_table(pa.table([["a"], ["b"], ["c"]], names=["en", "de", "en"]), "a.parquet")
+    with pytest.raises(UserError, match="a.parquet has two columns named 'en'"):
+        read(file="a.parquet")
+
+
 def test_times_splits_and_file_names(read):
     table = "clip;start;end;split;text;n\nA.MP4;-0,1;1,5;Dev;a;01\nday1\\b.v2;1:02:03,25;75:00;TEST;b;02\n"
     columns = {"en_masked": "text", "en": "text", "video": "clip", "id": "n"}
@@ -115,6 +155,9 @@ def test_times_splits_and_file_names(read):
         ("a.csv", "en,de,video,start,end\na,b,v,nan,2\n", {}, "line 2: the start is 'nan'"),
         ("a.csv", "en,de,video,start\na,b,v,0\n", {}, "only the start"),
         ("a.csv", "en,de\na,b\n", {"en": 1, "de": 2}, "line 1: this is a header"),
+        ("a.csv", "a,b\nEN,DE\n", {"en": 1, "de": 2}, "line 2: this is a header"),
+        ("a.csv", "en,de,Subset\na,b,test\n", {}, "line 1: 'Subset' .*{split: Subset}.*{split: null}"),
+        ("a.jsonl", '{"En": "a", "EN": "b", "de": "c"}', {}, "line 1, has two columns named 'en'"),
         ("a.csv", "a,b;c\nd,e;f\n", {"en": 1, "de": 2}, "could be separated by"),
         ("a.tsv", "a\tb\n", {"en": 1, "de": 3}, "no row of 3 columns"),
         ("a.jsonl", '{"en": "a", "fr": "b"}', {}, "line 1, has no column 'de'. It has: en, fr"),

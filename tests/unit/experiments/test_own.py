@@ -5,7 +5,7 @@ from made_up_study import study_with
 
 from vidgloss.errors import UserError
 from vidgloss.experiments.grid import check_skip_patterns
-from vidgloss.experiments.own import files_state
+from vidgloss.experiments.own import files_state, require_own_files
 from vidgloss.experiments.tables import plan_tables
 
 VIDEO = {"source": "features", "path": "features", "encoder": "clip-b32"}
@@ -93,9 +93,45 @@ def test_a_mistake_names_its_setting(corpora, translation, message):
         plan_tables(own(corpora, **translation))
 
 
-def test_yaml_and_the_command_line_may_mangle_columns():
-    study = own({"talks": {**TEXT, "columns": {False: "2", "en": "1", "split": "null"}}}, "en-no")
+@pytest.mark.parametrize("no", ["no", False, "False", "false"])
+def test_the_command_line_may_mangle_columns(no):
+    study = own({"talks": {**TEXT, "columns": {no: "2", "en": "1", "split": "null"}}}, "en-no")
     assert study.layout("talks").columns == {"en": 1, "no": 2}
+    assert own({"talks": {**TEXT, "columns": {no: no}}}, "en-no").layout("talks").columns == {"en": "en", "no": "no"}
+
+
+@pytest.mark.parametrize(
+    ("corpus", "header", "message"),
+    [
+        ({"file": "data/talk.csv"}, "", r"file: there is no file .*talk.csv. Did you mean 'talks.csv' for 'talk.csv'"),
+        ({"file": "Data/talks.csv"}, "", "Did you mean 'data' for 'Data'"),
+        ({"file": "data"}, "", "It is a folder"),
+        ({"video": {**VIDEO, "path": "dat"}}, "", "video.path: there is no file or folder .*Did you mean 'data'"),
+        ({"columns": {"de": "Germn"}}, "en,German", "talks.csv .*Line 1 has no column 'Germn'.*nearest is 'German'"),
+        ({}, "Title\nen;de;EN", r"talks.csv, line 2 has two columns named 'en' \(columns 1 and 3\)"),
+        (
+            {"video": {**VIDEO, "path": "data"}},
+            "en,de,video,start_time,end_time",
+            "line 1: 'start_time' and 'end_time'",
+        ),
+        ({"video": {**VIDEO, "path": "data"}}, "en,de,video,start,ned", "line 1: it has only the start"),
+    ],
+)
+def test_a_mistake_in_a_path_or_header_is_found_before_any_job(tmp_path, monkeypatch, corpus, header, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/talks.csv").write_text(header)
+    with pytest.raises(UserError, match=f"^corpora.talks.*{message}"):
+        require_own_files(own({"talks": {"file": "data/talks.csv", **corpus}}, "en-de"))
+
+
+@pytest.mark.parametrize(("name", "line"), [("a.tsv", 'en\tde\n"a"\tb\n'), ("a.jsonl", '{"en": "a", "de": "b"}\n')])
+def test_only_the_head_is_read_before_the_jobs(tmp_path, name, line):
+    (tmp_path / name).write_bytes(line.encode() * 5000 + b"\xff")
+    require_own_files(own({"talks": {"file": tmp_path / name}}, "en-de"))
+    (tmp_path / name).write_bytes(line.encode() + b"\xff")
+    with pytest.raises(UserError, match="not UTF-8"):
+        require_own_files(own({"talks": {"file": tmp_path / name}}, "en-de"))
 
 
 def test_a_files_content_decides_what_reruns(tmp_path):
