@@ -1,10 +1,10 @@
 """The key to a set of blinded rating sheets, and the reading of the sheets that come back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 from zlib import error as DecompressionError
 
 from vidgloss.artifacts.delimited import read_table
@@ -13,7 +13,7 @@ from vidgloss.errors import UserError
 
 KIND, VERSION = "key to rating sheets", 1
 LETTERS = "ABCD"
-MAX_BYTES = 20_000_000
+MAX_BYTES, MAX_UNPACKED_BYTES = 20_000_000, 50_000_000
 
 
 @dataclass(frozen=True)
@@ -83,20 +83,41 @@ def _rows(sheet: Path, columns: list[str]) -> Iterator[tuple[int, Mapping[str, s
 
 def _workbook_rows(sheet: Path, columns: list[str]) -> Iterator[tuple[int, Mapping[str, str]]]:
     """The rows below the header, on every worksheet that has one."""
+    found = False
+    for rows in _worksheets(sheet):
+        places: list[int] = []
+        for line, cells in rows:
+            if places:
+                yield line, {column: cells.get(place, "") for column, place in zip(columns, places, strict=True)}
+            elif set(columns) <= set(names := [text.title() for text in cells.values()]):
+                if repeated := [column for column in columns if names.count(column) > 1]:
+                    raise UserError(f"{sheet} has two columns named '{repeated[0]}'. Rename or remove one.")
+                places, found = [list(cells)[names.index(column)] for column in columns], True
+    if not found:
+        raise UserError(f"{sheet} has no header with the columns {', '.join(columns)}. Restore it.")
+
+
+def _worksheets(sheet: Path) -> list[list[tuple[int, dict[int, str]]]]:
+    """Each worksheet's rows by their numbers, with only the cells that are filled, by their columns."""
     from openpyxl import load_workbook  # here, so that other tables do not load it
 
     try:
-        workbook = load_workbook(sheet, data_only=True)
-    except BadZipFile, DecompressionError, KeyError, SyntaxError:
+        with ZipFile(sheet) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise UserError(
+                    f"{sheet} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, too large for a rating sheet. "
+                    "Save its ranks as .csv, or move it elsewhere."
+                )
+        with closing(load_workbook(sheet, read_only=True, data_only=True)) as workbook:
+            for worksheet in workbook.worksheets:
+                worksheet.reset_dimensions()  # or every row is as wide as the farthest cell
+            return [
+                [(line, _filled(values)) for line, values in enumerate(worksheet.values, 1) if values]
+                for worksheet in workbook.worksheets
+            ]
+    except BadZipFile, DecompressionError, LookupError, SyntaxError, TypeError, ValueError:
         raise UserError(f"{sheet} is damaged, or has a password. Save it again as a plain .xlsx file.") from None
-    found = False
-    for worksheet in workbook.worksheets:
-        places: list[int] = []
-        for line, values in enumerate(worksheet.values, 1):
-            texts = ["" if value is None else " ".join(str(value).split()) for value in values]
-            if places:
-                yield line, {column: texts[place] for column, place in zip(columns, places, strict=True)}
-            elif set(columns) <= set(names := [text.title() for text in texts]):
-                places, found = [names.index(column) for column in columns], True
-    if not found:
-        raise UserError(f"{sheet} has no header with the columns {', '.join(columns)}. Restore it.")
+
+
+def _filled(values: Sequence[object]) -> dict[int, str]:
+    return {place: " ".join(str(value).split()) for place, value in enumerate(values) if value is not None}

@@ -2,27 +2,34 @@
 
 import argparse
 import json
+import logging
 from pathlib import Path
 
-from vidgloss.artifacts.files import read_lines
 from vidgloss.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
     summary = "BLEU and chrF, from 0 to 100, with sacreBLEU's signatures"
     parser = commands.add_parser("translations", help=summary, description=summary)
-    parser.add_argument("hypotheses", type=Path, metavar="HYP", help="the translations, one a line")
+    parser.add_argument("hypotheses", type=Path, metavar="HYP", help="one translation a line, subtitles, or a .jsonl")
     parser.add_argument("references", type=Path, metavar="REF", help="the references, untokenised, line for line")
-    parser.add_argument("--lang", required=True, help="the language of both, such as zh or en")
+    parser.add_argument("--lang", required=True, help="the language of both, such as en, zh-CN or jpn_Jpan")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(action=print_scores)
 
 
 def print_scores(arguments: argparse.Namespace) -> None:
     from vidgloss.evaluation.translation import score_translations
+    from vidgloss.text.languages import script_of
 
+    if not script_of(arguments.lang):
+        raise UserError(f"--lang: '{arguments.lang}' is no language's code. Give one such as en, zh, ja or jpn_Jpan.")
     hypotheses, references = read_aligned(arguments.hypotheses, arguments.references)
     scores = score_translations(hypotheses, references, arguments.lang)
+    if not any(counts[-1] for counts in scores["bleu"].counts):
+        logger.warning("No translation has four words, so BLEU is 0 by its definition. Read chrF.")
     if arguments.json:
         values = {name: score.value for name, score in scores.items()}
         signatures = {name: score.signature for name, score in scores.items()}
@@ -33,17 +40,24 @@ def print_scores(arguments: argparse.Namespace) -> None:
 
 
 def read_aligned(hypothesis_file: Path, reference_file: Path) -> tuple[list[str], list[str]]:
-    """Both files' lines, without the blank ones that follow the last reference. A blank translation counts."""
-    hypotheses, references = list(read_lines(hypothesis_file)), list(read_lines(reference_file))
-    while references and not references[-1].strip():
-        references.pop()
-    while len(hypotheses) > len(references) and not hypotheses[-1].strip():
-        hypotheses.pop()
-    if not references:
-        raise UserError(f"{reference_file} is empty. It needs one reference a line.")
+    """Both files' segments, without the blank ones that pad their ends. A blank translation counts."""
+    from vidgloss.text.segments import read_segments
+
+    hypotheses, references = list(read_segments(hypothesis_file)), list(read_segments(reference_file))
+    if not any(character.isalnum() for segment in references for character in segment.text):
+        raise UserError(f"{reference_file} has no words. It needs one reference a line.")
+    if all(segment.id is not None for segment in (*hypotheses, *references)):
+        for segments in (hypotheses, references):
+            segments.sort(key=lambda segment: str(segment.id))
+        if [str(segment.id) for segment in hypotheses] != [str(segment.id) for segment in references]:
+            raise UserError(f"{hypothesis_file} and {reference_file} do not hold the same ids. Give the same split.")
+    while len(hypotheses) != len(references) and not (longer := max(hypotheses, references, key=len))[-1].text.strip():
+        longer.pop()
     if len(hypotheses) != len(references):
         raise UserError(
             f"{hypothesis_file} has {len(hypotheses)} lines and {reference_file} has {len(references)}. "
-            "They must match line for line."
+            "They must match line for line, or cue for cue."
         )
-    return hypotheses, references
+    while not (hypotheses[-1].text.strip() or references[-1].text.strip()):
+        del hypotheses[-1], references[-1]
+    return [segment.text for segment in hypotheses], [segment.text for segment in references]

@@ -9,14 +9,26 @@ from numpy.typing import NDArray
 from pycocoevalcap.bleu.bleu import Bleu
 
 from vidgloss.artifacts.timed_captions import TimedCaption
+from vidgloss.errors import UserError
 from vidgloss.evaluation.coco import Meteor, Pair, normalize_for_meteor, ptb_tokenize
+from vidgloss.text.languages import share_of_letters
 
 METRICS = ("bleu3", "bleu4", "meteor")
 MIN_OVERLAP = 0.5
+FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
 UNMATCHED = "abc123!@#"  # the challenge's reference for a prediction that overlaps no event
 SIGNATURE = f"activitynet|tiou:{MIN_OVERLAP}|tok:ptb|mean:videos|meteor:1.5|pycocoevalcap:{version('pycocoevalcap')}"
 
 Videos = Mapping[str, Sequence[TimedCaption]]
+
+
+def require_latin(captions: Iterable[str], origin: str, greatest_share: float = FOREIGN_LETTERS) -> None:
+    """Refuse captions that would all score alike."""
+    if share_of_letters(r"\P{ASCII}", captions) > greatest_share:
+        raise UserError(
+            f"{origin}: the captions are not in the Latin alphabet. Captions are scored with English METEOR, which "
+            "would see nothing of them. Give English captions."
+        )
 
 
 def overlap(one: TimedCaption, other: TimedCaption) -> float:

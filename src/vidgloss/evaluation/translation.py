@@ -1,6 +1,5 @@
 """BLEU and chrF through sacreBLEU, with each segment's counts kept, so that resampling never tokenises again."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +12,7 @@ from sacrebleu.metrics.chrf import CHRF
 
 from vidgloss.artifacts.scores import TranslationScores, clip_of
 from vidgloss.errors import UserError
-
-# sacreBLEU's tokeniser for languages that are written without spaces. All others take 13a.
-TOKENIZERS = {"zh": "zh", "yue": "zh", **dict.fromkeys(["ja", "th", "lo", "km", "my"], "char")}
-HAN = re.compile("[\u4e00-\u9fff]")
+from vidgloss.text.languages import CHINESE, UNSPACED_CHARACTER, is_unspaced, script_of, share_of_letters
 
 
 @dataclass(frozen=True)
@@ -32,15 +28,8 @@ def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
 
 
 def score_translations(hypotheses: Sequence[str], references: Sequence[str], language: str) -> dict[str, Score]:
-    """BLEU and chrF against raw references in `language`, a code such as zh, zh-CN or en."""
-    tokenizer = TOKENIZERS.get(re.split("[-_]", language.lower())[0], "13a")
-    text = "".join(references)
-    if tokenizer == "13a" and 2 * len(HAN.findall(text)) > len(text):
-        raise UserError(
-            f"The references are mostly Chinese characters, which BLEU cannot split as language '{language}'. "
-            "Give the language as zh (or ja)."
-        )
-    metrics = {"bleu": BLEU(tokenize=tokenizer), "chrf": CHRF()}
+    """BLEU and chrF against raw references in `language`, a code such as en, zh-CN or jpn_Jpan."""
+    metrics = {"bleu": BLEU(tokenize=_tokenizer(language, references)), "chrf": CHRF()}
     return {name: _score(metric, hypotheses, references) for name, metric in metrics.items()}
 
 
@@ -59,6 +48,26 @@ def score_split(
         counts={name: score.counts for name, score in metrics.items()},
         cut=cut,
     )
+
+
+def _tokenizer(language: str, references: Sequence[str]) -> str:
+    """sacreBLEU's name for it. The wrong one would score all translations near 0, or far too high."""
+    if script_of(language) in CHINESE:
+        tokenizer, unspaced = "zh", share_of_letters(rf"(?:(?!\p{{Han}}){UNSPACED_CHARACTER})", references)
+    else:
+        tokenizer = "char" if is_unspaced(language) else "13a"
+        unspaced = share_of_letters(UNSPACED_CHARACTER, references)
+    if tokenizer != "char" and unspaced > 0.5:
+        raise UserError(
+            f"The references are mostly in a script without spaces, which BLEU cannot split as language '{language}'. "
+            "Give their language, such as zh, ja or th, or add their script, as in pi_Thai."
+        )
+    if tokenizer == "char" and unspaced < 0.1:
+        raise UserError(
+            f"The references are not in the script of '{language}', so BLEU would count their letters as words. "
+            "Give their language, or add their script, as in ja_Latn."
+        )
+    return tokenizer
 
 
 def _score(metric: Metric, hypotheses: Sequence[str], references: Sequence[str]) -> Score:

@@ -1,6 +1,7 @@
 """Blinded, shuffled sheets on which people rank translations."""
 
 import math
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -25,6 +25,7 @@ INSTRUCTIONS = (
     "The order of the translations changes from row to row. Work alone, and leave the Item column as it is.",
 )
 TEXT_WIDTH, LINE_HEIGHT = 34, 15  # characters, points
+NOT_IN_XML = re.compile(r"[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 Shown = dict[str, tuple[Item, list[str]]]  # by code: an item, and its reference and translations
 
@@ -94,7 +95,7 @@ def _workbook(instructions: list[str], rows: Mapping[str, list[str]], letters: s
             if text is None:
                 cell.fill, cell.alignment = PatternFill("solid", "FFF2CC"), Alignment("center", "top")
             else:
-                cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text) or "(no translation)"
+                cell.value = NOT_IN_XML.sub(" ", text) or "(no translation)"
                 cell.data_type, cell.quotePrefix = "s", True  # text, even if it starts with "="
                 cell.alignment = Alignment(vertical="top", wrap_text=True)
         longest = max(len(text.encode()) for text in (reference, *translations))  # bytes: Chinese is wide

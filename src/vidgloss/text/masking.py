@@ -3,14 +3,14 @@
 import random
 
 from vidgloss.runs import Mask
+from vidgloss.text.languages import is_unspaced
 
 MASK = "<mask>"
-UNSPACED_LANGUAGES = ("zh", "ja", "th", "lo", "km", "my")  # these are masked character by character
 
 
 def mask_sentence(sentence: str, mask: Mask, language: str, seed: str) -> tuple[str, int, int]:
     """The sentence with floor(words x rate) words replaced, how many that is, and how many words it has."""
-    unspaced = language.lower().split("_")[0] in UNSPACED_LANGUAGES
+    unspaced = is_unspaced(language)  # then each character counts as a word
     units = list(sentence) if unspaced else sentence.split()
     words = [place for place, unit in enumerate(units) if not unit.isspace()]
     count = len(words) * mask.percent // 100

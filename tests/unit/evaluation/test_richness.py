@@ -53,6 +53,24 @@ def test_an_answer_worked_by_hand():
     assert result == {"words": 150, "file_order": {"mtld": 5, "msttr": 0.03}, "shuffled": {"mtld": 5, "msttr": 0.03}}
 
 
+@pytest.mark.parametrize(
+    "typeset",
+    [
+        "“The café’s well‑known ﬁle…” she said 2 times",
+        "«The cafe\u0301ʼs well\u00adknown file»\u00a0she said ２ times ♪",
+        "„The café´s well−known file“ ¿she said ٢ times？",
+    ],
+)
+def test_typographic_text_has_the_richness_of_its_plain_form(typeset):
+    plain = '"The café\'s well-known file..." she said 2 times'
+    assert measure_richness([typeset, plain] * 20, 1, "text") == measure_richness([plain] * 40, 1, "text")
+
+
+def test_a_plain_text_with_one_stray_mark_has_exactly_lexicalrichnesss_figures():
+    lines = [*random_lines(3000), "the cat’s"]
+    assert measure_richness(lines, 1, "text")["file_order"]["mtld"] == LexicalRichness(" ".join(lines)).mtld()
+
+
 def test_streaming_equals_one_big_string_in_a_quarter_of_its_memory():
     lines = random_lines(10_000)
     tracemalloc.start()
@@ -73,7 +91,11 @@ def test_the_shuffle_is_seeded_and_ignores_empty_lines():
 
 @pytest.mark.parametrize(
     ("lines", "message"),
-    [([], "has 0 words"), (["word"] * 100, "has 100 words"), (["一个男人在跑步。"] * 200, "Segment it")],
+    [
+        ([], "has 0 words"),
+        (["word"] * 100, "has 100 words"),
+        *(([line] * 200, "Segment it") for line in ("一个男人在跑步。", "បុរសម្នាក់កំពុងរត់", "མི་ཞིག་གིས་གླུ་ལེན")),
+    ],
 )
 def test_text_that_cannot_be_measured_is_refused(lines, message):
     with pytest.raises(UserError, match=message):

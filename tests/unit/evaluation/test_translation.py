@@ -27,16 +27,38 @@ def test_scores_from_counts_equal_sacrebleus_even_for_tiny_and_empty_texts(seed)
     assert chrf_of_counts(np.array(scores["chrf"].counts)) == pytest.approx(sentences)
 
 
-@pytest.mark.parametrize("language", ["zh", "zh-CN", "ZH", "zh_cn"])
+@pytest.mark.parametrize("language", ["zh", "zh-CN", "ZH", "zh_cn", "zho_Hans", "cmn", "yue_Hant", "zh_simplified"])
 def test_chinese_is_split_into_characters(language):
     bleu = score_translations(["一个男人在唱歌。"], ["一个男人在跳舞。"], language)["bleu"]
     assert bleu.counts == [[8, 8, 6, 4, 3, 2, 8, 7, 6, 5]]
     assert "tok:zh" in bleu.signature
 
 
-def test_chinese_under_another_languages_name_is_refused_rather_than_scored_zero():
-    with pytest.raises(UserError, match="as zh"):
-        score_translations(["一个男人在唱歌。"], ["一个男人在唱歌。"], "en")
+@pytest.mark.parametrize(
+    ("text", "languages"),
+    [
+        ("ふたりの子どもが海辺を走っています。", ["ja", "jpn", "jpn_Jpan", "ja_XX", "JA-jp"]),
+        ("ผู้ชายกำลังเล่นกีตาร์", ["th", "tha", "tha_Thai", "pi_Thai"]),
+        ("མི་ཞིག་གིས་གླུ་ལེན་བཞིན་འདུག", ["bo", "bod_Tibt", "tib", "dz"]),
+    ],
+)
+def test_every_code_of_a_language_without_spaces_splits_it_into_characters(text, languages):
+    expected = sacrebleu.corpus_bleu([text[2:]], [[text]], tokenize="char").score
+    assert {score_translations([text[2:]], [text], code)["bleu"].value for code in languages} == {expected} != {0}
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "message"),
+    [
+        ("一个男人在唱歌。", "en", "without spaces"),
+        ("ผู้ชายกำลังเล่นกีตาร์", "en", "without spaces"),
+        ("ผู้ชายกำลังเล่นกีตาร์", "zh", "without spaces"),
+        ("A man sings a song.", "ja", "count their letters as words"),
+    ],
+)
+def test_text_under_another_languages_name_is_refused_rather_than_scored(text, language, message):
+    with pytest.raises(UserError, match=message):
+        score_translations([text], [text], language)
 
 
 def test_unequal_lengths_are_refused():

@@ -2,6 +2,8 @@
 
 import csv
 import re
+import tracemalloc
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pytest
 from made_up_study import SEGMENTS, build_table, plan_of, study_with, translations
 from openpyxl import Workbook, load_workbook
 
-from vidgloss.artifacts.ratings import read_key, write_key
+from vidgloss.artifacts.ratings import read_key, read_ranks, write_key
 from vidgloss.errors import UserError
 from vidgloss.reporting.rating_sheets import draw_items, write_sheets
 
@@ -188,7 +190,40 @@ def test_a_file_that_gives_no_ratings_is_not_passed_over(name, content, message)
         table()
 
 
+def test_a_far_cell_costs_no_more_than_a_near_one():
+    hand_in("a.xlsx", filled_in(1))
+    key, workbook = read_key(STUDY / "ranking/key.json"), load_workbook(RETURNED / "a.xlsx")
+    workbook.worksheets[1]["XFD100000"] = "a slip"
+    workbook.worksheets[1].merged_cells.add("AA1000:XFD90000")
+    workbook.save(RETURNED / "far.xlsx")
+    tracemalloc.start()
+    ranks, peak = read_ranks([RETURNED / "far.xlsx"], key), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(ranks), ranks) == (40, read_ranks([RETURNED / "a.xlsx"], key))
+    assert peak < 5_000_000
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "times", "message"),
+    [
+        ("Reference", "\ufffe", 1, "is damaged"),
+        ("Reference", "Rank A", 1, "two columns named 'Rank A'"),
+        ("Reference", " ", 51_000_000, "unpacks to over 50 MB"),
+    ],
+)
+def test_a_workbook_that_cannot_be_trusted_is_refused(old, new, times, message):
+    RETURNED.mkdir(parents=True)
+    with (
+        zipfile.ZipFile(STUDY / "ranking/sheets/rater-1.xlsx") as blank,
+        zipfile.ZipFile(RETURNED / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as edited,
+    ):
+        for name in blank.namelist():
+            edited.writestr(name, blank.read(name).replace(old.encode(), new.encode() * times))
+    with pytest.raises(UserError, match=message):
+        table()
+
+
 def test_a_translation_stays_text():
-    make_sheets(change=lambda text: "=1+1\x00")
+    make_sheets(change=lambda text: "=1+1\x00\ufffe\uffff😀")
     cell = load_workbook(STUDY / "ranking/sheets/rater-1.xlsx").active["C5"]
-    assert (cell.value, cell.data_type) == ("=1+1 ", "s")
+    assert (cell.value, cell.data_type) == ("=1+1   😀", "s")
