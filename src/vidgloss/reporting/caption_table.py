@@ -48,8 +48,8 @@ class Results:
         row: Row = {"method": method.label, "target": target and round(100 * target, 6)}
         if target:
             thresholds = [scores.details["threshold"] for scores in repeats]
-            mean, deviation = float(significant(float(np.mean(thresholds)), 4)), spread(thresholds)
-            row["threshold"] = Estimate(value=mean, spread=deviation and float(significant(deviation, 2)))
+            threshold, deviation = float(significant(float(np.mean(thresholds)), 4)), spread(thresholds)
+            row["threshold"] = Estimate(value=threshold, spread=deviation and float(significant(deviation, 2)))
         figures = [self._draws(scores) for scores in repeats]
         for name in figures[0]:
             draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ def read_segments(path: Path) -> Iterator[Segment]:
 
 
 def _predictions(path: Path) -> Iterator[Segment]:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in _numbered_lines(path):
         if line.strip():
             try:
                 row = _Prediction.model_validate_json(line)
@@ -50,7 +51,7 @@ def _predictions(path: Path) -> Iterator[Segment]:
 
 
 def _lines(path: Path) -> Iterator[Segment]:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in _numbered_lines(path):
         for name, pattern in OTHER_FORMATS.items() if number <= OPENING_LINES else ():
             if re.match(pattern, line.strip()):
                 raise UserError(
@@ -58,3 +59,10 @@ def _lines(path: Path) -> Iterator[Segment]:
                     f"name ends in {', '.join(FORMATS)} or .jsonl, as fits it."
                 )
         yield Segment(line)
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """A carriage return ends a line only in a file that has no other lines."""
+    lines = read_lines(path)
+    opening = list(islice(lines, 2))
+    return enumerate(chain(opening[0].split("\r") if len(opening) == 1 else opening, lines), 1)

@@ -48,6 +48,11 @@ def test_only_the_words_of_subtitles_and_predictions_are_scored(tmp_path, name, 
     assert read_aligned(path, plain) == read_aligned(plain, path) == (SENTENCES, SENTENCES)
 
 
+def test_carriage_returns_end_lines_only_where_nothing_else_does(tmp_path):
+    old_mac, stray = written(tmp_path, "a", "one\rtwo\r"), written(tmp_path, "b", "one\rmore\ntwo\n")
+    assert read_aligned(old_mac, stray) == (["one", "two"], ["one\rmore", "two"])
+
+
 def test_two_sets_of_predictions_are_paired_by_id(tmp_path):
     one, other = written(tmp_path, "a.jsonl", "".join(ROWS)), written(tmp_path, "b.jsonl", "".join(ROWS[::-1]))
     assert read_aligned(one, other) == (SENTENCES, SENTENCES)
