@@ -27,6 +27,7 @@ rule read_own_corpus:
         layout=of_corpus(lambda name: as_json(study.layout(name))),
         # Not inputs: a file that replaces another may bring an older date, and a dry run must not need it.
         files=of_corpus(lambda name: files_state(study.corpora[name])),
+        revision=1,
     log:
         f"{LOGS}/read_own_corpus/{{corpus}}.log",
     wildcard_constraints:

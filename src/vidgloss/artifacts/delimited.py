@@ -116,7 +116,7 @@ def find_header(path: Path, *layouts: Sequence[str], optional: Sequence[str] = (
                         spaced = delimiter != "\t" and f"{delimiter} " in text
                         return Header(line, delimiter, f'"{cells[-1]}"' in text, cells, places, spaced)
                     if (likeness := (found, sum(map(bool, names)) > 1)) > best:
-                        best, likeliest = likeness, f"Line {line} {nearest_columns(layout, cells)}"
+                        best, likeliest = likeness, f"Line {line} {nearest_columns([*layout, *optional], cells)}"
     expected = " or ".join(f"({', '.join(layout)})" for layout in layouts)
     remedy = likeliest or "Add one above the rows, and separate the columns with commas, semicolons or tabs."
     raise UserError(f"{path} has no header with the columns {expected}. {remedy}")

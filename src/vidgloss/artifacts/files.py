@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -117,9 +118,13 @@ def lines_of(file: IO[str], path: Path) -> Iterator[str]:
 
 
 def read_lines(path: Path, *members: str) -> Generator[str]:
-    """The lines of a text file. Only a line feed ends one, so a stray carriage return cannot misalign two files."""
+    """The lines of a text file. A carriage return ends one only in a file with no line feed, so that a stray one
+    cannot misalign two files."""
     with open_text(path, *members, newline="\n") as file:
-        for line in lines_of(file, path):
+        lines = lines_of(file, path)
+        for line in islice(lines, 1):
+            yield from [line.rstrip("\r\n")] if line.endswith("\n") else line.removesuffix("\r").split("\r")
+        for line in lines:
             yield line.rstrip("\r\n")
 
 

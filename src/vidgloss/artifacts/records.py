@@ -39,7 +39,9 @@ def open_records(path: Path, columns: Columns, optional: Sequence[str] = ()) -> 
     if (suffix := path.suffix.lower()) in UNREAD_SUFFIXES:
         raise UserError(f"{path} cannot be read as it is. Unpack it, or save it as CSV, TSV, JSON Lines or Parquet.")
     if suffix in JSON_SUFFIXES:
-        line, fields = next(_objects(path), (1, {}))
+        line, fields = next(_objects(path), (0, {}))
+        if not line:
+            raise UserError(f"{path} is empty.")
         origin, held = f"{path}, line {line}", list(fields)
         names = _match(f"{origin},", held, columns, optional)
         rows = _read_json_lines(path, names, optional)
@@ -95,7 +97,7 @@ def _match(place: str, held: Sequence[str], columns: Columns, optional: Sequence
         elif isinstance(column, int):
             raise UserError(f"{place} has no column {column}. It has {len(held)}.")
         elif role in columns:
-            raise UserError(f"{place} {nearest_columns([column, *map(str, columns.values())], held)}")
+            raise UserError(f"{place} {nearest_columns([column, *map(str, columns.values()), *optional], held)}")
     return found
 
 

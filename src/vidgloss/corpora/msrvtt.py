@@ -12,7 +12,7 @@ from vidgloss.experiments.sources import MSRVTT_NAMES
 
 class _Video(BaseModel, coerce_numbers_to_str=True):
     video_id: str
-    split: str
+    split: str = Field(pattern=r"(?i)^\s*(train|val\w*|test)\s*$")
     start: FiniteFloat = Field(0, alias="start time")
     end: FiniteFloat = Field(0, alias="end time")
 

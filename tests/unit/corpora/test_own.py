@@ -76,6 +76,11 @@ def test_parallel_files_pair_up_line_by_line(read):
         read(file={"en": "a.en", "de": "b"})
 
 
+def test_old_mac_line_ends_change_nothing(read):
+    rows = read({"a.en": "coffee\r\rtea\r", "a.de": "Café\n\nTee"}, file={"en": "a.en", "de": "a.de"})
+    assert cells(rows, "en", "de") == [("coffee", "Café"), ("tea", "Tee")]
+
+
 def test_a_title_above_headless_rows_changes_no_id(read):
     rows = read({"a.csv": "My talks\n\n007,a,b\n008,c,d\n"}, **BY_POSITION)
     assert cells(rows, "id", "en") == [("line 1", ""), ("1", "a"), ("2", "c")]
@@ -167,6 +172,7 @@ def test_times_splits_and_file_names(read):
         ("a.jsonl", '{"en": ["a"], "de": "b"}', {}, "line 1: 'en' is not text"),
         ("a.jsonl", '{"en": "\\ud83d", "de": "b"}', {}, "surrogate"),
         ("a.json", '[{"en": "a", "de": "b"}]', {}, "one whole JSON object"),
+        ("a.jsonl", "\n", {}, "a.jsonl is empty"),
         ("a.parquet", "PAR1", {}, "not a complete Parquet file"),
         ("a.xlsx", "PK", {}, "save it as CSV"),
     ],
