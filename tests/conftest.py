@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,3 +45,10 @@ def workflow(vidgloss):
         return done.stdout + done.stderr
 
     return run
+
+
+@pytest.fixture
+def released_study(tmp_path):
+    """A folder in which version 0.2.0 has run a tiny study of generated data, with its settings.yaml and dates."""
+    shutil.unpack_archive(ROOT / "tests/fixtures/study-0.2.0.tar.xz", folder := tmp_path / "released")
+    return folder

@@ -51,6 +51,7 @@ def write_study(folder):
 class Run:
     def __init__(self, folder, *targets):
         command = [sys.executable, "-m", "vidgloss", "run", "--preset", "own", "--configfile", "settings.yaml", "-c1"]
+        command.append("--verbose")
         self.log, environment = folder / f"{time.time_ns()}.log", {**os.environ, "TMPDIR": str(folder / "tmp")}
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
@@ -151,6 +152,6 @@ def test_a_study_that_is_killed_at_random_moments_ends_with_the_same_tables(tmp_
     assert all(first[part] == second[part] for part in ("sources", "corpora", "jobs", "ids"))
     assert first["sources"].keys() == {"t.tsv", "videos of t"}
     leftovers = [
-        path for name in (".partial-*", ".finished", "resume", "*.job", "*.run") for path in killed.rglob(name)
+        path for name in (".partial-*", "resume", "*.job", "*.run") for path in killed.rglob(name)
     ]
     assert not leftovers

@@ -86,9 +86,9 @@ def test_a_training_that_is_cancelled_and_preempted_ends_as_an_undisturbed_one(s
     folder, printed = tmp_path / "a study", tmp_path / "printed.txt"
     write_study(folder)
     write_site(folder / "site")
-    study = ["--preset", "own", "--configfile", "my.yaml", "--config", "tokenizer={pieces: 300}"]
+    study = ["--preset", "own", "--configfile", "my.yaml", "--config", "tokenizer={pieces: 300}", "--verbose"]
     on_slurm = [*study, "--workflow-profile", "slurm", "--profile", "site"]
-    command = [sys.executable, "-m", "vidgloss", "run", f"{RUN}/model", *on_slurm]
+    command = [sys.executable, "-m", "vidgloss", "run", f"{RUN}/model", *on_slurm, "--resources", "gpu=0"]
     with printed.open("w") as file:
         run = subprocess.Popen(slurm.command(*command, cwd=folder), stdout=file, stderr=file)
 
@@ -107,7 +107,7 @@ def test_a_training_that_is_cancelled_and_preempted_ends_as_an_undisturbed_one(s
         before = epochs()
         wait_until(lambda: epochs() > before)
         training, job = slurm.process("train_translator"), slurm.jobs()[-1]
-        assert training.environ()["CUDA_VISIBLE_DEVICES"] in ("0", "1")
+        assert training.environ()["CUDA_VISIBLE_DEVICES"] == ""
         with (folder / RUN.replace("/translation/", "/logs/train_translator/")).with_suffix(".log").open() as log:
             training.send_signal(signal.SIGSTOP)
             slurm(*(part.format(job=job.id) for part in command))  # Slurm sends SIGCONT before SIGTERM
@@ -125,17 +125,18 @@ def test_a_training_that_is_cancelled_and_preempted_ends_as_an_undisturbed_one(s
     *others, first, second = slurm.jobs()
     assert (first.rule, first.state, first.restarts) == ("train_translator", "CANCELLED", "0")
     assert (second.rule, second.state, second.restarts) == ("train_translator", "COMPLETED", "1")
-    assert int(second.memory[:-1]) == 2 * int(first.memory[:-1]) and second.partition == "gpu"
+    assert int(second.memory[:-1]) == 2 * int(first.memory[:-1]) and second.partition == "cpu"
     assert {(job.state, job.partition, job.cores) for job in others} == {("COMPLETED", "cpu", "1")}
     log = next((folder / "results/own/logs/train_translator").rglob("*.log")).read_text()
     assert int(cancelled_at) < int(preempted_at) and re.search(rf"going on from epoch \d+, step {preempted_at}\n", log)
 
-    # A site without GPUs.
+    # A job that is given one of the stand-in GPUs cannot use it.
     (folder / "my.yaml").write_text(yaml.safe_dump(SETTINGS))
-    command = [sys.executable, "-m", "vidgloss", "run", f"{RUN}/predictions/test.jsonl", *on_slurm]
-    subprocess.run(slurm.command(*command, "--resources", "gpu=0", cwd=folder), check=True)
+    command = [sys.executable, "-m", "vidgloss", "run", f"{RUN}/predictions/test.jsonl", *on_slurm, "--retries", "0"]
+    done = subprocess.run(slurm.command(*command, cwd=folder), capture_output=True, text=True)
     (job,) = slurm.jobs()[len(others) + 2 :]
-    assert (job.rule, job.state, job.partition) == ("predict_translations", "COMPLETED", "cpu")
+    assert (job.rule, job.state, job.partition) == ("predict_translations", "FAILED", "gpu")
+    assert done.returncode and "cannot use the GPU" in done.stderr
 
     # Off the cluster, only what is forced runs again, and an undisturbed training gives the same weights.
     weights = next((folder / RUN / "model").glob("*.safetensors"))

@@ -155,6 +155,7 @@ rule caption_table:
         f"{LOGS}/tables/caption-latency.log",
     params:
         plan=fixed(caption_plan(study, CAPTIONING.latencies)),
+        revision=1,
     resources:
         **needs("caption_table"),
     shell:
@@ -171,6 +172,7 @@ rule draw_latency_quality:
         f"{LOGS}/figures/latency-quality.log",
     params:
         plan=fixed(caption_plan(study, sorted(CAPTIONING.latencies + CAPTIONING.curve))),
+        revision=1,
     resources:
         **needs("draw_latency_quality"),
     shell:
@@ -186,7 +188,7 @@ rule draw_caption_training:
         f"{LOGS}/figures/caption-training.log",
     params:
         generated=str(study.generated),
-        revision=1,
+        revision=2,
     resources:
         **needs("draw_caption_training"),
     shell:

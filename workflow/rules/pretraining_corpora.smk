@@ -199,6 +199,7 @@ rule measure_richness:
         f"{LOGS}/measure_richness/{{corpus}}.log",
     params:
         seed=study.seed,
+        revision=1,
     resources:
         **needs("measure_richness"),
     shell:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vidgloss.artifacts.files import read_metadata, write_metadata
+from vidgloss.artifacts.files import read_metadata_as, write_metadata
 
 KIND, VERSION = "set of caption scores", 1
 
@@ -25,4 +25,4 @@ def write_caption_scores(path: Path, scores: CaptionScores) -> None:
 
 
 def read_caption_scores(path: Path) -> CaptionScores:
-    return CaptionScores(**read_metadata(path, KIND, VERSION))
+    return read_metadata_as(CaptionScores, path, KIND, VERSION)

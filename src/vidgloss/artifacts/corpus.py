@@ -29,8 +29,8 @@ def corpus_schema(languages: Sequence[str]) -> pa.Schema:
 class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        verify_checksums(folder)
         fields = read_metadata(folder / "corpus.json", "corpus", VERSION)
+        verify_checksums(folder)
         self.name: str = fields["name"]
         self.languages: list[str] = fields["languages"]
         self.splits: dict[str, dict[str, int]] = fields["splits"]  # split: {"texts": ..., "clips": ...}

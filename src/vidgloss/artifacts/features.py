@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vidgloss.artifacts.checksums import verify_checksums
-from vidgloss.artifacts.files import atomic_folder, read_metadata, write_metadata
+from vidgloss.artifacts.files import atomic_folder, read_metadata_as, write_metadata
 from vidgloss.errors import UserError
 
 VERSION = 1
@@ -43,14 +43,19 @@ class FeatureSpec:
         return first, np.clip(self.rows_before(end), first + 1, rows) - first
 
 
+@dataclass(frozen=True)
+class Index:
+    spec: FeatureSpec
+    rows: dict[str, int]  # by media id, in the order of the file
+    missing: dict[str, str]  # by media id: why it has no rows
+
+
 class FeatureStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        index = read_metadata_as(Index, folder / "features.json", "feature store", VERSION)
         verify_checksums(folder)
-        fields = read_metadata(folder / "features.json", "feature store", VERSION)
-        self.spec = FeatureSpec(**fields["spec"])
-        self.lengths: dict[str, int] = fields["rows"]  # media id: rows, in the order of the file
-        self.missing: dict[str, str] = fields["missing"]  # media id: why it has no rows
+        self.spec, self.lengths, self.missing = index.spec, index.rows, index.missing
         ends = np.cumsum([0, *self.lengths.values()])
         self._offsets = dict(zip(self.lengths, ends.tolist(), strict=False))
         path, shape = folder / "rows.f16", (int(ends[-1]), self.spec.width)
@@ -117,5 +122,5 @@ def write_features(folder: Path, spec: FeatureSpec) -> Iterator[FeatureWriter]:
         with (temporary / "rows.f16").open("wb") as file:
             writer = FeatureWriter(file, spec)
             yield writer
-        fields = {"spec": asdict(spec), "rows": writer.lengths, "missing": writer.missing}
+        fields = asdict(Index(spec, writer.lengths, writer.missing))
         write_metadata(temporary / "features.json", "feature store", VERSION, fields)

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.features import FeatureSpec
-from vidgloss.artifacts.files import read_metadata, write_metadata, write_text
+from vidgloss.artifacts.files import read_metadata_as, write_metadata, write_text
 from vidgloss.errors import UserError
 
 if TYPE_CHECKING:
@@ -44,11 +44,8 @@ class ModelCard(BaseModel):
 
 def read_model_card(folder: Path, task: str | None = None) -> ModelCard:
     """The card of the model in `folder`, which must be for `task` if one is given."""
+    card = read_metadata_as(ModelCard, folder / "model.json", "model", VERSION)
     verify_checksums(folder, only="model.json")
-    try:
-        card = ModelCard.model_validate(read_metadata(folder / "model.json", "model", VERSION))
-    except ValidationError as error:
-        raise UserError(f"{folder / 'model.json'} is damaged: {error.errors()[0]['loc']} is wrong.") from None
     if task and card.task != task:
         raise UserError(f"{folder} is a {card.task} model, and this needs a {task} model.")
     return card

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypedDict
 from zipfile import BadZipFile, ZipFile
 from zlib import error as DecompressionError
 
 from vidgloss.artifacts.delimited import read_table
-from vidgloss.artifacts.files import read_metadata, write_metadata
+from vidgloss.artifacts.files import read_metadata_as, write_metadata
 from vidgloss.errors import UserError
 
 KIND, VERSION = "key to rating sheets", 1
@@ -26,12 +27,16 @@ class Item:
     runs: list[str]  # whose translations are A, B and so on
 
 
+class Key(TypedDict):
+    items: dict[str, Item]  # by code
+
+
 def write_key(path: Path, items: Mapping[str, Item]) -> None:
     write_metadata(path, KIND, VERSION, {"items": {code: asdict(item) for code, item in items.items()}})
 
 
 def read_key(path: Path) -> dict[str, Item]:
-    return {code: Item(**fields) for code, fields in read_metadata(path, KIND, VERSION)["items"].items()}
+    return read_metadata_as(Key, path, KIND, VERSION)["items"]
 
 
 def read_ranks(sheets: Sequence[Path], key: Mapping[str, Item]) -> dict[str, list[int | None]]:

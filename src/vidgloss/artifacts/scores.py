@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from vidgloss.artifacts.files import read_metadata, write_metadata
+from vidgloss.artifacts.files import read_metadata_as, write_metadata
 
 KIND, VERSION = "set of translation scores", 1
 
@@ -32,4 +32,4 @@ def write_translation_scores(path: Path, scores: TranslationScores) -> None:
 
 
 def read_translation_scores(path: Path) -> TranslationScores:
-    return TranslationScores(**read_metadata(path, KIND, VERSION))
+    return read_metadata_as(TranslationScores, path, KIND, VERSION)

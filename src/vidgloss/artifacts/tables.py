@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from vidgloss.artifacts.files import read_metadata, write_metadata
+from vidgloss.artifacts.files import read_metadata_as, write_metadata
 
 VERSION = 1
 P_VALUE = "p"  # a column format: three decimals, or "<0.001"
@@ -59,6 +59,10 @@ class Table(Part):
         return [column for column in self.columns if any(row.get(column.key) is not None for row in self.rows)]
 
 
+class StoredTable(Table):
+    provenance: dict[str, Any]
+
+
 def significant(value: float, digits: int) -> str:
     """With more digits for a value just below 1, such as a detector's threshold, which must not read as 1."""
     nines = int(-math.log10(1 - value)) if 0.999 < value < 1 else 0
@@ -71,6 +75,6 @@ def store_table(path: Path, table: Table, provenance: Mapping[str, Any]) -> None
 
 def load_table(path: Path) -> tuple[Table, dict[str, Any]]:
     """A stored table and its provenance."""
-    fields = read_metadata(path, "table", VERSION)
-    provenance = fields.pop("provenance")
-    return Table.model_validate(fields), provenance
+    stored = dict(read_metadata_as(StoredTable, path, "table", VERSION))
+    provenance = stored.pop("provenance")
+    return Table(**stored), provenance

@@ -44,7 +44,8 @@ def run_workflow(arguments: argparse.Namespace) -> None:
         arguments.preset != "paper"
     ) + arguments.configfile
     # Options later on the line win, so the user's replace these. The last must take one value: a target may follow.
-    defaults = [*(["--configfile", *configs] if configs else []), "--snakefile", BUNDLE / "Snakefile"]
+    defaults = [*(["--configfile", *configs] if configs else []), *([] if arguments.verbose else ["--quiet", "host"])]
+    defaults += ["--snakefile", BUNDLE / "Snakefile"]
     os.environ[BRIEF] = "" if arguments.verbose else "1"
     if profile := arguments.workflow_profile or _default_profile(arguments.snakemake):
         bundled = BUNDLE / "workflow/profiles" / profile

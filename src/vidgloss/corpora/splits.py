@@ -15,11 +15,11 @@ from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.corpora.footage import Footage
 from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
+from vidgloss.evaluation.captions import require_latin
 from vidgloss.settings.own import SPLITS, Splitting
 
 logger = logging.getLogger(__name__)
 
-FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
 
 Row = dict[str, Any]
 
@@ -76,12 +76,8 @@ def write_splits(
 
 def check_captions(given: Corpus) -> None:
     """Refuse captions that would all score alike."""
-    letters = [c for text in next(given.stream("train"), {"en": []})["en"] for c in text.as_py() if c.isalpha()]
-    if sum(not letter.isascii() for letter in letters) > FOREIGN_LETTERS * len(letters):
-        raise UserError(
-            f"corpora.{given.name}: the captions are not in the Latin alphabet. Captions are scored with English "
-            "METEOR, which would see nothing of them. Give English captions."
-        )
+    first = next(given.stream("train", ["en"]), None)
+    require_latin(first["en"].to_pylist() if first else [], f"corpora.{given.name}")
 
 
 def _flaw(row: Row, corpus: Corpus) -> str | None:

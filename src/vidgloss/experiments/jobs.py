@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vidgloss.artifacts.files import content_digest, digest, read_metadata, write_metadata
+from vidgloss.errors import UserError
 
 if TYPE_CHECKING:
     from vidgloss.settings.study import Study
@@ -44,7 +45,10 @@ class JobRecord:
     @classmethod
     def read(cls, folder: Path) -> Self:
         fields = read_metadata(folder / FILE, KIND, VERSION)
-        return cls(folder, **{**fields, "jobs": [Job(**job) for job in fields["jobs"]]})
+        try:
+            return cls(folder, **{**fields, "jobs": [Job(**job) for job in fields["jobs"]]})
+        except TypeError:
+            raise UserError(f"{folder / FILE} is damaged. Delete it, and the next run writes it again.") from None
 
     def store(self, whole_study: bool) -> None:
         """Record the jobs as planned now. A run of a few targets adds to what the same settings planned before."""

@@ -44,12 +44,6 @@ class CaptionRecipe(Settings):
     training: TrainingSettings
     search: SearchSettings
 
-    @model_validator(mode="after")
-    def _check_training(self) -> Self:
-        if self.training.validation_beam:
-            raise ValueError("validation_beam is for translators only")
-        return self
-
 
 class StreamSettings(Settings):
     source: Literal["published", "features", "videos", "youtube", "none"]

@@ -11,8 +11,11 @@ import numpy as np
 import pytest
 import torch
 from sample_videos import FrameNumbers, numbered_video
+from stored_captioners import save_captioner
+from toys import save_translator
 
-from vidgloss.artifacts.checksums import verify_checksums
+import vidgloss
+from vidgloss.artifacts.checksums import verify_checksums, write_checksums
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.features import FeatureSpec, write_features
 from vidgloss.artifacts.files import atomic_folder, content_digest, remembered_digest, write_text
@@ -21,10 +24,11 @@ from vidgloss.artifacts.model import ModelCard, write_model
 from vidgloss.artifacts.tokens import Sentences, write_split
 from vidgloss.cli.failures import reporting_failures
 from vidgloss.errors import UserError
-from vidgloss.experiments import claims
+from vidgloss.inspection.kinds import describe
 from vidgloss.media import feature_cache
 from vidgloss.media.decoding import Source
-from vidgloss.training.resume import ResumeFile, finished_model, restore_finished
+from vidgloss.media.encoders import SPECS
+from vidgloss.training.resume import ResumeFile
 
 LIMIT = 1 << 20
 
@@ -147,16 +151,28 @@ def test_weights_that_are_not_finite_make_no_model(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-def test_a_finished_model_outlasts_its_output_but_not_its_settings(tmp_path, monkeypatch):
-    monkeypatch.setenv(claims.VARIABLE, "a run")
-    output, resume = tmp_path / "model", tmp_path / "resume/key.pt"
-    state(resume, 1)
-    with finished_model(output, resume) as folder:
-        (folder / "weights").write_text("learnt")
-    assert not resume.parent.exists()
-    output.rename(tmp_path / "deleted")
-    assert not restore_finished(output, resume.with_stem("other")) and not output.exists()
-    assert restore_finished(output, resume) and (output / "weights").read_text() == "learnt"
+def test_whatever_loads_a_folder_refuses_a_damaged_one(tmp_path):
+    def captioner(path, _):
+        save_captioner(path, {"video": SPECS["clip-b32"]})
+
+    def translator(path, _):
+        save_translator(path, "text")
+
+    loaders = {
+        translator: ("model.safetensors", vidgloss.load_model),
+        captioner: ("model.safetensors", vidgloss.load_model),
+        corpus: ("train.parquet", vidgloss.read_corpus),
+        features: ("rows.f16", lambda folder: vidgloss.read_features(folder, "a")),
+    }
+    for write, (name, load) in loaders.items():
+        write(folder := tmp_path / write.__name__, 400_000)
+        write_checksums(folder)
+        load(folder)
+        with (folder / name).open("r+b") as file:  # in place, with the same size
+            file.write(flip((folder / name).read_bytes()))
+        for reader in (load, describe):
+            with pytest.raises(UserError, match=f"{name} is damaged"):
+                reader(folder)
 
 
 def test_a_row_does_not_depend_on_the_size_of_its_batch():

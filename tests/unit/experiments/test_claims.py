@@ -22,7 +22,7 @@ from vidgloss.artifacts.files import atomic_file
 from vidgloss.experiments import claims
 presence.BEAT_SECONDS = 0.02
 """
-RUN = "claims.claim({reads}, {writes}, str); print(os.environ[claims.VARIABLE], flush=True); input()"
+RUN = "claims.claim({reads}, {writes}, str); print(os.environ[claims.RUN_VARIABLE], flush=True); input()"
 JOB = """
 claims.join_run()
 claims.use_own_scratch()
@@ -43,7 +43,7 @@ def start(tmp_path, monkeypatch):
     def start(code, run=""):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         hook = "sys.excepthook = lambda kind, error, _: print(error)\n"
-        environment = {**os.environ, claims.VARIABLE: run}
+        environment = {**os.environ, claims.RUN_VARIABLE: run}
         started.append(subprocess.Popen([sys.executable, "-c", PRELUDE + hook + code], env=environment, **pipes))
         return started[-1], started[-1].stdout.readline().strip()
 

@@ -28,7 +28,7 @@ from vidgloss.training.translation import Pairs, translation_task
 WORDS = WordTokenizer.train(["a b c d e f g h i"])
 
 
-def make_trainer(folder, recipe, sources=None, targets=None, **task_changes):
+def make_trainer(folder, recipe, sources=None, targets=None, curves=None, **task_changes):
     sources = sources or random_sources(recipe, 40)
     targets = targets or sources.text
     torch.manual_seed(0)
@@ -36,7 +36,8 @@ def make_trainer(folder, recipe, sources=None, targets=None, **task_changes):
     pairs = Pairs(sources, targets, sources.clips.of_sentence if sources.clips else None)
     references = [WORDS.decode(targets[number]) for number in range(len(targets))]
     task = translation_task("toy", network, recipe, WORDS, pairs, pairs, references)
-    return Trainer(network, replace(task, **task_changes), recipe.training, seed=1, resume=folder / "state.pt")
+    task = replace(task, **task_changes)
+    return Trainer(network, task, recipe.training, seed=1, resume=folder / "state.pt", curves=curves)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -129,14 +130,14 @@ def test_averaged_weights_are_validated_and_kept_and_do_not_change_the_training(
     torch.testing.assert_close(averaged.model.state_dict(), expected, check_dtype=False)
 
 
-def test_validation_can_have_a_beam_of_its_own(tmp_path):
+def test_validation_has_a_beam_of_its_own(tmp_path):
     def score(beam, **training):
         recipe = tiny_recipe("text", beam=beam, training=training)
         trainer = make_trainer(tmp_path, recipe)
         trainer.model.eval().load_state_dict(toys.lively_network(recipe).state_dict())
         return trainer.task.validate()
 
-    assert score(3, validation_beam=1) == score(1) != score(3)
+    assert score(3, validation_beam=1) != score(1) == score(3) == score(3, validation_beam=5)
 
 
 def test_an_epoch_can_be_a_sample(tmp_path):
@@ -157,13 +158,29 @@ def test_a_damaged_state_is_reported(tmp_path):
         make_trainer(tmp_path, tiny_recipe("text")).train()
 
 
-def test_the_states_name_follows_settings_and_content(tmp_path):
-    (tmp_path / "tokens").mkdir()
-    names = []
-    for content, seed in [("a", 1), ("a", 1), ("b", 1), ("a", 2)]:
-        (tmp_path / "tokens/train.ids").write_text(content)
-        names.append(resume.resume_path(tmp_path / "model", [seed], [tmp_path / "tokens", None]))
-    assert names[0] == names[1] and len(set(names)) == 3
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_breaks_off_a_validation_and_loses_nothing(number, tmp_path):
+    def endless():
+        os.kill(os.getpid(), number)
+        raise AssertionError("the validation went on")
+
+    recipe = tiny_recipe("conformer", training={"averaging": 0.3})
+    (undisturbed := make_trainer(tmp_path / "undisturbed", recipe)).train()
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        make_trainer(tmp_path, recipe, validate=endless).train()
+    (resumed := make_trainer(tmp_path, recipe)).train()
+    torch.testing.assert_close(resumed.model.state_dict(), undisturbed.model.state_dict(), atol=0, rtol=0)
+
+
+def test_tensorboard_shows_each_epoch_once(tmp_path):
+    reading = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    for _ in range(2):
+        trainer = make_trainer(tmp_path, tiny_recipe("text"), curves=tmp_path / "curves")
+        history = trainer.train().history
+    events = reading.EventAccumulator(str(tmp_path / "curves")).Reload()
+    for name in ("loss", "chrf"):
+        expected = [(row["steps"], pytest.approx(row[name])) for row in history]
+        assert [(event.step, event.value) for event in events.Scalars(name)] == expected
 
 
 def test_muon_agrees_with_pytorchs():

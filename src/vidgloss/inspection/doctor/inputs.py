@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from vidgloss.errors import UserError
 from vidgloss.experiments.folders import SUFFIXES, list_files
 from vidgloss.experiments.mad_files import HOW_TO_GET_MAD, mad_files
-from vidgloss.experiments.own import text_files
+from vidgloss.experiments.own import require_own_files, text_files
 from vidgloss.experiments.sources import SOURCES
 from vidgloss.inspection.doctor.findings import Finding, Outlook
 
@@ -25,7 +26,12 @@ def check_inputs(outlook: Outlook) -> Iterator[Finding]:
     yield from _data_sets(outlook)
     if any(job.rule.startswith("missing_mad") for job in outlook.pending()):
         yield Finding("note", "MAD", HOW_TO_GET_MAD)
-    yield from _users_files(outlook)
+    yield from (files := list(_users_files(outlook)))
+    if outlook.pending() and all(finding.state != "PROBLEM" for finding in files):
+        try:
+            require_own_files(outlook.study)
+        except UserError as error:
+            yield Finding("PROBLEM", "corpora", " ".join(str(error).split()))
     for job in sorted(outlook.jobs, key=lambda job: job.outputs):
         if what := FETCHED.get(job.rule):
             yield Finding("to fetch" if job.needed else "ok", job.outputs[0], what)
