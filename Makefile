@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed-$(VERSION)
 IS_VERSION := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")' 2>/dev/null
 
-.PHONY: install demo test check integration benchmarks
+.PHONY: install demo test check integration gpu-check benchmarks
 
 install: $(INSTALLED)
 
@@ -13,7 +13,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 		"vidgloss needs Python $(VERSION): get it with 'uv python install $(VERSION)', or name it with 'make PYTHON=/path/to/python'."; \
 		exit 1; }
 	@$(BIN)/python $(IS_VERSION) || $(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[test,benchmarks]'
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[test,benchmarks,tensorboard]'
 	touch $@
 
 demo: $(INSTALLED)
@@ -30,6 +30,10 @@ check: $(INSTALLED)
 
 integration: $(INSTALLED)
 	$(BIN)/python -m pytest tests/integration --durations 10
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python -c 'import torch; from vidgloss.nn.devices import check_gpu; check_gpu(torch.device("cuda"))'
+	$(BIN)/python -m pytest tests/gpu tests/unit/training/test_graphs.py
 
 benchmarks: $(INSTALLED)
 	$(BIN)/python -m benchmarks
