@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from typing import TYPE_CHECKING, Any
 
 from vidgloss.artifacts.files import atomic_file, write_text
 from vidgloss.artifacts.model import TrainingRecord
 from vidgloss.artifacts.tables import Column, Row, Table
 from vidgloss.experiments.captioning import CaptionRun
+from vidgloss.reporting.charts import Chart, Line
+from vidgloss.reporting.colours import METHODS, method_colour, student_colours
 from vidgloss.reporting.formats import as_tsv, full_title
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LATENCY, METEOR = "Latency, pooled (%)", "METEOR"
 MARKERS = "osD^vP*Xh"  # so that lines differ without colour
+PAPERS_SIMILARITY = 0.6
 
 
 def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: bool) -> Table:
@@ -39,43 +41,63 @@ def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: boo
     )
 
 
-def draw_training(points: Table) -> Figure:
+def training_charts(points: Table, proposed: float) -> list[Chart]:
     """Figure 3 of the paper. Each seed has a line of its own, because they stop at different epochs."""
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    for axes, (key, title) in zip(figure.subplots(1, 2), {"latency": LATENCY, "meteor": METEOR}.items(), strict=True):
-        for number, (model, rows) in enumerate(_grouped(points.rows, "model").items()):
-            for repeat, own in _grouped(rows, "repeat").items():
-                style: dict[str, Any] = {"color": f"C{number}", "label": model if repeat == 1 else None}
-                if model == "Baseline":
-                    axes.axhline(own[0][key], linestyle="--", **style)
-                else:
-                    marker = MARKERS[number % len(MARKERS)]
-                    axes.plot([row["epoch"] for row in own], [row[key] for row in own], marker=marker, ms=3, **style)
-        axes.set(xlabel="Epoch", ylabel=title)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.grid(alpha=0.3)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    return figure
+    models = _grouped(points.rows, "model")
+    students = student_colours((float(name.split()[-1]) for name in models if name != "Baseline"), proposed)
+    colours = {"Baseline": METHODS["Baseline"]} | {f"S = {s:g}": colour for s, colour in students.items()}
+
+    def line(model: str, rows: list[Any], key: str) -> Line:
+        teacher = model == "Baseline"
+        return Line(model, colours[model], [(row["epoch"], row[key]) for row in rows], dashed=teacher, level=teacher)
+
+    runs = [(model, own) for model, rows in models.items() for own in _grouped(rows, "repeat").values()]
+    return [
+        Chart("Epoch", title, [line(model, rows, key) for model, rows in runs])
+        for key, title in {"latency": LATENCY, "meteor": METEOR}.items()
+    ]
+
+
+def trade_off_charts(points: Table) -> list[Chart]:
+    """METEOR against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
+    methods, lines = _grouped(points.rows, "method"), []
+    for method, rows in methods.items():
+        rows.sort(key=lambda row: row["pooled"].value)
+        level = rows[0]["target"] is None
+        course = [(row["pooled"].value, row["meteor"].value) for row in rows]
+        band = [row["meteor"].interval for row in rows if row["meteor"].interval and not level]
+        lines.append(Line(method, method_colour(method, methods), course, dashed=level, level=level, band=band))
+    return [Chart(LATENCY, METEOR, lines, x_values=(0, 100))]
 
 
 def draw_trade_off(points: Table) -> Figure:
-    """METEOR against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
-    figure = Figure(figsize=(9, 4.5), layout="constrained")
-    axes = figure.subplots()
-    for number, (method, rows) in enumerate(_grouped(points.rows, "method").items()):
-        style: dict[str, Any] = {"color": f"C{number}", "label": method}
-        rows.sort(key=lambda row: row["pooled"].value)
-        latencies, scores = ([row[key].value for row in rows] for key in ("pooled", "meteor"))
-        if rows[0]["target"] is None:
-            axes.axhline(scores[0], linestyle=("--", ":")[number % 2], **style)
-            continue
-        axes.plot(latencies, scores, marker=MARKERS[number % len(MARKERS)], ms=4, **style)
-        if rows[0]["meteor"].interval:
-            low, high = np.transpose([row["meteor"].interval for row in rows])
-            axes.fill_between(latencies, low, high, color=style["color"], alpha=0.08, linewidth=0)
-    axes.set(xlabel=LATENCY, ylabel=METEOR, xlim=(0, 102))
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside right center", frameon=False)
+    return draw_charts(trade_off_charts(points))
+
+
+def draw_charts(charts: Sequence[Chart]) -> Figure:
+    """Side by side, with one legend."""
+    from matplotlib.figure import Figure  # here, because the report needs only the charts
+    from matplotlib.lines import Line2D
+
+    figure = Figure(figsize=(9, 4.2), layout="constrained")
+    keys: dict[str, Line2D] = {}
+    for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
+        labels = list(dict.fromkeys(line.label for line in chart.lines))
+        for line, layer in zip(chart.lines, chart.layers, strict=True):
+            width, marker = 1.4 + 1.6 * layer, "" if line.level else MARKERS[labels.index(line.label) % len(MARKERS)]
+            style: dict[str, Any] = {"color": line.colour, "marker": marker, "label": line.label}
+            keys[line.label] = Line2D([], [], linestyle="--" if line.dashed else "-", markersize=4, **style)
+            dashes = (0, (6 / width, 3 / width)) if line.dashed else "-"  # Matplotlib scales them by the width
+            course = zip(*chart.course(line), strict=True)
+            axes.plot(*course, linestyle=dashes, linewidth=width, markersize=width + 2.5, **style)
+            if line.band:
+                low, high = zip(*line.band, strict=True)
+                axes.fill_between([x for x, _ in line.points], low, high, color=line.colour, alpha=0.1, linewidth=0)
+        x, y = ((axis.low, axis.high, (axis.high - axis.low) / 30) for axis in (chart.x, chart.y))
+        axes.set(xlabel=chart.x_title, xticks=chart.x.ticks, xlim=(x[0] - x[2], x[1] + x[2]))
+        axes.set(ylabel=chart.y_title, yticks=chart.y.ticks, ylim=(y[0] - y[2], y[1] + y[2]))
+        axes.grid(alpha=0.3)
+    figure.legend(handles=list(keys.values()), loc="outside right center", frameon=False)
     return figure
 
 

@@ -26,11 +26,10 @@ UNKNOWN_SECONDS = 9  # taken for a clip that states no end
 VIDEO_RECORDS = ("found.json", "downloaded.json")
 
 
-def thumbnails(record: JobRecord, clips: Iterable[Clip], threads: int) -> dict[Clip, bytes]:
+def thumbnails(record: JobRecord, corpus: str, clips: Iterable[Clip], threads: int) -> dict[Clip, bytes]:
     """WebP images. A study that was given features has none, and a video that is gone is passed over."""
-    wanted = list(dict.fromkeys(clips))
-    videos = {corpus: _videos_of(record, corpus) for corpus in {clip.corpus for clip in wanted}}
-    spans = {clip: _span(video, clip) for clip in wanted if (video := videos[clip.corpus].get(clip.media_id))}
+    videos = _videos_of(record, corpus)
+    spans = {clip: _span(video, clip) for clip in clips if (video := videos.get(clip.media_id))}
     with ThreadPoolExecutor(threads) as pool:
         strips = {clip: strip for clip, strip in zip(spans, pool.map(_strip, spans.values()), strict=True) if strip}
     if lost := len(spans) - len(strips):

@@ -1,0 +1,97 @@
+"""The main findings in sentences, all from the stored tables. Which row is quoted never depends on how it came out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vidgloss.experiments.plans import MODELS
+from vidgloss.reporting.report.differences import Difference, tally, with_interval
+from vidgloss.reporting.report.results import Scored, StoredTable
+from vidgloss.reporting.report.video import VideoEffect
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answer: str
+    table: str
+    context: str = ""
+
+
+def findings(tables: Sequence[StoredTable], rows: Sequence[Scored], effects: Sequence[VideoEffect]) -> list[Finding]:
+    return [
+        *_best_score(rows),
+        *_summed_up("Does video help?", [effect.gain for effect in effects]),
+        *_summed_up("Does the model use its clip?", [effect.control for effect in effects]),
+        *_summed_up("Does pretraining help?", _pretraining(rows)),
+        *_summed_up("Does video in pretraining help?", _ablation(tables)),
+        *(finding for stored in tables if stored.name == "caption-latency" for finding in _captioning(stored)),
+    ]
+
+
+def _summed_up(question: str, candidates: Sequence[Difference | None]) -> Iterator[Finding]:
+    if differences := [difference for difference in candidates if difference]:
+        yield Finding(question, differences[0].sentence, differences[0].table, tally(differences) * (len(differences) > 1))
+
+
+def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
+    """The one place where a result chooses the row, which the sentence says."""
+    plain = [row for row in rows if row.system.condition == "test"]
+    plain = [row for row in plain if row.system.run.mask == "none"] or plain
+    scores = {row.system: (bleu, row.table) for row in reversed(plain) if (bleu := row.estimate("bleu"))}
+    if not scores:
+        return
+    best = max(reversed(scores), key=lambda system: scores[system][0].value)
+    (bleu, table), lowest = scores[best], min((bleu for bleu, _ in scores.values()), key=lambda bleu: bleu.value)
+    context = f"That is the highest of {len(scores)} systems. The lowest is {with_interval(lowest, 'BLEU')}."
+    answer = f"{best.name} scores {with_interval(bleu, 'BLEU')}."
+    yield Finding("How good are the translations?", answer, table, context * (len(scores) > 1))
+
+
+def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
+    """Each pretrained run whose row is set against the same model without pretraining."""
+    found = {}
+    for table, system, first, cells in sorted(rows, key=lambda row: -list(MODELS).index(row.system.run.model)):
+        if system.run.parent and not first.run.parent and system.run.model == first.run.model:
+            found.setdefault(system, Difference.of(table, system.name, "no pretraining", cells, "delta_bleu"))
+    return list(found.values())
+
+
+def _ablation(tables: Sequence[StoredTable]) -> list[Difference | None]:
+    return [
+        Difference.of(stored.name, f"{row['model']}, pretrained with video", "on its text alone", row, "delta_bleu")
+        for stored in tables
+        if stored.plan and stored.plan.kind == "ablation"
+        for row in reversed(stored.table.rows)
+    ]
+
+
+def _captioning(stored: StoredTable) -> Iterator[Finding]:
+    """At the shortest wait that was asked for. The table has no paired differences, so intervals are compared."""
+    rows: list[Any] = stored.table.rows
+    target = min(row["target"] for row in rows if row.get("target"))
+    proposed, cut, whole, constant = (
+        next(row for row in rows if row["method"].removesuffix(" (visual only)") == name and row.get("target") == aim)
+        for name, aim in {
+            "Proposed": target,
+            "Cut after fixed seconds": target,
+            "Baseline": None,
+            "Best constant caption": None,
+        }.items()
+    )
+    ours, theirs = proposed["meteor"].interval, cut["meteor"].interval
+    verdict = "too little test data to tell"
+    if ours and theirs:
+        verdict = "the intervals overlap, so the table shows no measurable difference"
+        if ours[0] > theirs[1] or ours[1] < theirs[0]:
+            verdict = f"the detector is {'ahead' if ours[0] > theirs[1] else 'behind'}"
+
+    def score(row: Any) -> str:
+        return with_interval(row["meteor"], "METEOR")
+
+    answer = (
+        f"The end detector scores {score(proposed)} after {proposed['pooled'].value:.0f}% of the events' time, and a "
+        f"cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%: {verdict}."
+    )
+    context = f"Waiting for the whole event gives {score(whole)}, and one constant caption {score(constant)}."
+    yield Finding("Can a caption come early?", answer, stored.name, context)

@@ -1,0 +1,68 @@
+"""Whether video helped: each video model against text alone, beside its wrong-clip control."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from vidgloss.artifacts.tables import Column, Row, Table
+from vidgloss.experiments.plans import MODELS, labels_of
+from vidgloss.reporting.report.differences import Difference, Verdict
+from vidgloss.reporting.report.results import Decoding, Scored
+from vidgloss.runs import Run
+
+LABELS = ("Model", "Mask", "Pretraining")
+GAINS = {
+    Verdict.GAIN: "Better than text only",
+    Verdict.LOSS: "Worse than text only",
+    Verdict.NONE: "No measurable difference from text only",
+    Verdict.UNTESTED: "Too little test data to set it against text only",
+}
+CONTROLS = {
+    Verdict.GAIN: "Gains from a wrong clip",
+    Verdict.LOSS: "Loses with a wrong clip",
+    Verdict.NONE: "No measurable difference with a wrong clip",
+    Verdict.UNTESTED: "Too little test data for the control",
+}
+
+
+@dataclass(frozen=True)
+class VideoEffect:
+    run: Run
+    gain: Difference | None = None  # over the text-only model
+    control: Difference | None = None  # another clip less the right one
+
+
+def video_effects(rows: Sequence[Scored]) -> list[VideoEffect]:
+    """The papers' main model comes first, and under each the plainest run. The order never depends on a result."""
+    effects: dict[Run, VideoEffect] = {}
+    for table, system, _, cells in rows:
+        effect = effects.get(system.run, VideoEffect(system.run))
+        if gain := Difference.of(table, system.name, "text only", cells, "vs_text_bleu"):
+            effects[system.run] = replace(effect, gain=effect.gain or gain)
+        elif system.condition == "test-other-clip":
+            one = f"{Decoding(system.run).name} with a wrong clip"
+            effects[system.run] = replace(effect, control=Difference.of(table, one, "the right one", cells, "delta_bleu"))
+    return sorted(effects.values(), key=lambda effect: -list(MODELS).index(effect.run.model))
+
+
+def video_table(effects: Sequence[VideoEffect], generated: bool) -> Table:
+    def row(effect: VideoEffect) -> Row:
+        parts = {"vs_text_bleu": (effect.gain, GAINS), "other_clip_bleu": (effect.control, CONTROLS)}
+        cells: Row = {key.lower(): label for key, label in zip(LABELS, labels_of(effect.run, LABELS), strict=True)}
+        cells |= {key: part.estimate for key, (part, _) in parts.items() if part}
+        return cells | {"reading": " ".join(f"{words[part.verdict]}." for part, words in parts.values() if part)}
+
+    columns = [
+        *(Column(key=heading.lower(), heading=heading, label=True) for heading in LABELS),
+        Column(key="vs_text_bleu", heading="BLEU, video less text only", format="+.1f"),
+        Column(key="other_clip_bleu", heading="BLEU, wrong clip less right clip", format="+.1f"),
+        Column(key="reading", heading="Reading"),
+    ]
+    sources = dict.fromkeys(part.table for effect in effects for part in (effect.gain, effect.control) if part)
+    notes = [
+        f"From the tables {', '.join(sources)}, whose notes say how the intervals were made. Differences are paired, "
+        "and the intervals do not allow for the number of comparisons.",
+        "Each model is set against the text-only model with the same mask and pretraining. A cell is empty where no "
+        "table has that comparison.",
+    ]
+    rows = [row(effect) for effect in effects]
+    return Table(title="What video adds, and the wrong-clip control", columns=columns, rows=rows, generated=generated, notes=notes)
