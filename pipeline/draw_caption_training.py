@@ -10,7 +10,13 @@ from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import store_table
 from vidgloss.cli.stage import run_stage
 from vidgloss.experiments.captioning import CaptionRun
-from vidgloss.reporting.caption_figures import PAPERS_SIMILARITY, draw_charts, publish_figure, training_charts, training_points
+from vidgloss.reporting.caption_figures import (
+    PAPERS_SIMILARITY,
+    draw_charts,
+    publish_figure,
+    training_charts,
+    training_points,
+)
 from vidgloss.reporting.provenance import provenance
 
 

@@ -1,10 +1,13 @@
 """An HTML page as a tree that tests can search, and the checks that every report must pass."""
 
+import base64
+import gzip
+import json
 import re
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
-VOID = ("meta", "link", "img")
+VOID = ("meta", "link", "img", "input")
 
 
 class _Parser(HTMLParser):
@@ -32,7 +35,7 @@ def parse_page(html):
     addresses = [element.get(name) for element in root.iter() for name in ("src", "href") if element.get(name)]
     addresses += re.findall(r"url\((.{5})", root.find("head/style").text)
     assert all(address.startswith(("data:", "#")) for address in addresses)
-    assert len(list(root.iter("script"))) == 1
+    assert [script.get("type") for script in root.iter("script")] == ["application/json", "module"]
     assert "default-src 'none'" in root.find("head/meta[@http-equiv]").get("content")
     return root
 
@@ -49,7 +52,14 @@ def rows_of(element):
     return [[text_of(cell) for cell in row] for row in element.iter("tr")]
 
 
-def example_lists(root, title):
-    """The examples of each list, in the first view whose title holds `title`."""
-    view = next(view for view in with_class(root, "view") if title in text_of(view.find("h3")))
-    return {found.get("data-name"): with_class(found, "example") for found in with_class(view, "list")}
+def example_sets(root):
+    """What the page's script is given, with each set's `examples` unpacked and by their ids."""
+    sets = json.loads(root.find(".//script[@id='example-sets']").text)
+    for own in sets:
+        blocks = (json.loads(gzip.decompress(base64.b64decode(block))) for block in own.pop("blocks"))
+        own["examples"] = {example["id"]: example for block in blocks for example in block}
+    return sets
+
+
+def findings_of(root):
+    return {text_of(part.find("dt")): part.find("dd") for found in with_class(root, "findings") for part in found}

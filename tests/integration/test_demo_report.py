@@ -1,7 +1,7 @@
-import re
+import json
 
 import pytest
-from pages import example_lists, parse_page, text_of, with_class
+from pages import example_sets, findings_of, parse_page, text_of, with_class
 
 from vidgloss import load_model, read_corpus, read_features, read_predictions, read_table
 from vidgloss.experiments.jobs import JobRecord
@@ -18,25 +18,33 @@ def page(demo):
 
 def test_the_report_holds_every_table_figure_and_model(demo, page):
     assert "generated stand-ins" in text_of(page.find("body/header"))
-    tables = {card.get("id") for card in page.iter("article") if card.get("id")}
+    tables = {card.get("id") for card in page.iterfind(".//section[@id='tables']/article")}
     assert tables == {f"table-{path.stem}" for path in demo.glob("tables/*.md")}
-    assert len(page.findall(".//figure/img")) == len(list(demo.glob("figures/*.png"))) == 2
+    assert len(page.findall(".//figure")) == len(list(demo.glob("figures/*.png"))) == 2
     curves = {text_of(title) for panel in with_class(page, "panel") for title in panel.iter("title")}
     assert curves == {"/".join(path.relative_to(demo).parts[1:-2]) for path in demo.glob("**/model/model.json")}
 
 
-def test_examples_have_frames_and_captions_have_probabilities(page):
-    assert all(with_class(example, "strip") for example in with_class(page, "example"))
-    assert re.search("[\u4e00-\u9fff]", text_of(example_lists(page, "All systems")["At random"][0]))
-    assert example_lists(page, "Another clip against Right clip")["Largest losses"]
-    assert all(example.findall(".//polyline") for example in example_lists(page, "latency")["At random"])
+def test_the_caption_finding_quotes_the_table(demo, page):
+    rows = read_table(demo / "tables/caption-latency").query("target == 33").set_index("method")
+    finding = text_of(findings_of(page)["Can a caption come early?"])
+    for method in ("Proposed", "Cut after fixed seconds"):
+        assert "{meteor:.1f} METEOR [{meteor_low:.1f}, {meteor_high:.1f}]".format(**rows.loc[method]) in finding
+    assert "the detector is ahead" in finding
+
+
+def test_every_test_example_is_there_with_its_frames(demo, page):
+    for own, name in zip(example_sets(page), ("vatex", "activitynet"), strict=True):
+        assert own["examples"].keys() == {*read_corpus(demo / "corpora" / name, "test")["id"]}
+        assert {(*example["clip"],) for example in own["examples"].values()} == {(*clip,) for clip, _ in own["frames"]}
 
 
 def test_the_report_quotes_no_sentence_of_mad(demo, page):
     # The stand-ins share a grammar, so a sentence may belong to both corpora.
     mad, vatex = (read_corpus(demo / "corpora" / name) for name in ("translated/mad", "vatex"))
     secret = {*mad["en"], *mad["id"]} - {*vatex["en"]}
-    assert secret and secret.isdisjoint(text_of(cell) for cell in page.iterfind(".//td[@lang]"))
+    shown = text_of(page.find("body/main")) + json.dumps([own["examples"] for own in example_sets(page)])
+    assert secret and not [text for text in secret if json.dumps(text) in shown or f" {text} " in shown]
 
 
 def test_every_job_is_done_and_every_artifact_can_be_inspected(demo):

@@ -1,107 +1,135 @@
 import base64
 import hashlib
 import io
+import json
 import random
 import re
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
-from made_up_study import SEGMENTS, build_table, plan_of, study_with, translations, write_vatex
-from pages import example_lists, parse_page, rows_of, text_of, with_class
+from made_up_report import MARKUP, SMALL, STUDY, caption_page, page_of, record_of, study_folder
+from made_up_study import SEGMENTS, study_with, translations
+from pages import example_sets, findings_of, parse_page, rows_of, text_of, with_class
 from PIL import Image
 from sacrebleu import sentence_chrf
 from sample_videos import number_on, numbered_video
 
-from vidgloss.artifacts.caption_scores import CaptionScores, write_caption_scores
+from vidgloss import read_table
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.model import ModelCard
-from vidgloss.artifacts.predictions import read_predictions, write_predictions
+from vidgloss.artifacts.tables import Column, Estimate, Table
 from vidgloss.errors import UserError
-from vidgloss.experiments.captioning import caption_plan, system_name, targets_of
-from vidgloss.experiments.jobs import Job, JobRecord
+from vidgloss.experiments.captioning import caption_plan
 from vidgloss.media.decoding import Source
 from vidgloss.media.listings import write_whereabouts
-from vidgloss.reporting.report import translation_examples
-from vidgloss.reporting.report.charts import Axis, Chart, Line
+from vidgloss.reporting.caption_figures import training_charts
+from vidgloss.reporting.charts import Axis, Chart, Line, thinned
+from vidgloss.reporting.colours import METHODS, RunColours
+from vidgloss.reporting.report import examples, translation_examples
 from vidgloss.reporting.report.curves import learning_curves
+from vidgloss.reporting.report.differences import Difference, tally
 from vidgloss.reporting.report.examples import Clip
+from vidgloss.reporting.report.layout import printed_parts
 from vidgloss.reporting.report.page import render_report
 from vidgloss.reporting.report.rule_graph import draw_rules, rule_edges
 from vidgloss.reporting.report.thumbnails import GAP, thumbnails
 from vidgloss.runs import Run
 
-STUDY = "results/made-up"
-MARKUP = """</td><script>alert(1)</script><img src="//x" onerror='a'> &amp; {{ 7 * 7 }}"""
-SMALL = {"comet": {"enabled": False}, "translation": {"models": ["text", "conformer"], "masks": ["none", "end30"]}}
-
-
-def record_of(folder, *jobs, generated=False):
-    """`jobs` are (rule, output, *inputs), with paths in the study's folder."""
-    paths = [(rule, [f"{STUDY}/{name}" for name in names]) for rule, *names in jobs]
-    record = JobRecord(folder, STUDY, generated, "", {}, [Job(rule, names[:1], names[1:]) for rule, names in paths])
-    record.store(whole_study=True)
-    return record
-
-
-def page_of(folder, *tables, **settings):
-    jobs = [("prepare", "corpora/nominal/vatex"), ("filter", "corpora/vatex", "corpora/nominal/vatex")]
-    for name in tables:
-        build_table(folder, name, **settings)
-        jobs.append(("table", f"tables/{name}.md", "corpora/vatex", "corpora/mad", *plan_of(name, **settings).inputs()))
-    record_of(folder, *jobs, generated=settings.get("generated", False))
-    return render_report(folder, [f"{STUDY}/tables/{name}.md" for name in tables], None)
+CONFORMER = "en-zh/conformer/none/vatex"
+OFF = {"enabled": False}
 
 
 @pytest.fixture
 def folder(tmp_path):
-    write_vatex(tmp_path / STUDY / "corpora/nominal/vatex")
-    write_vatex(tmp_path / STUDY / "corpora/vatex", dropped=9)
-    return tmp_path / STUDY
+    return study_folder(tmp_path)
+
+
+def quoted(row, key):
+    """An estimate of a stored table, as a finding should give it."""
+    return f"{row[key]:+.1f} BLEU [{row[key + '_low']:+.1f}, {row[key + '_high']:+.1f}]".replace("-", "−")
 
 
 def test_tables_stand_beside_the_papers_figures_and_drops_are_counted(folder):
     root = parse_page(page_of(folder, "mad-pretraining", **SMALL))
-    (table,) = root.findall(".//article[@id='table-mad-pretraining']")
+    (card,) = root.findall(".//article[@id='table-mad-pretraining']")
+    for label in with_class(card, "repeated"):
+        label.clear()
     markdown = (folder / "tables/mad-pretraining.md").read_text().replace("\\", "").splitlines()
     expected = [[cell.strip() for cell in line.split("|")[1:-1]] for line in markdown if line.startswith("| ")]
-    assert rows_of(table) == [expected[0], *expected[2:]]
-    assert "Paper's BLEU" in map(text_of, with_class(table, "paper"))
+    assert rows_of(card.find(".//table")) == [expected[0], *expected[2:]]
+    assert "Paper's BLEU" in map(text_of, with_class(card, "paper"))
     assert [[text_of(cell) for cell in row] for row in with_class(root, "dropped")] == [
         ["Dropped", "video is private", "9", "11.5%", ""]
     ]
     assert "enerated" not in text_of(root.find("body"))
 
 
-def test_generated_data_is_named_and_the_policy_admits_the_script(folder):
+def test_generated_data_is_explained_and_the_policy_admits_the_script(folder):
     root = parse_page(page_of(folder, "hyperparameters", **SMALL, generated=True))
-    assert "generated stand-ins" in text_of(root.find("body/header"))
-    assert not with_class(root, "view")
-    script = base64.b64encode(hashlib.sha256(root.find("body/script").text.encode()).digest()).decode()
+    assert "say nothing about real data" in text_of(root.find("body/header"))
+    assert not example_sets(root) and not findings_of(root)
+    script = base64.b64encode(hashlib.sha256(root.find("body/script[@type='module']").text.encode()).digest()).decode()
     assert f"'sha256-{script}'" in root.find("head/meta[@http-equiv]").get("content")
 
 
-def test_wins_and_losses_are_the_extremes_of_sacrebleus_sentence_chrf(folder):
-    lists = example_lists(
-        parse_page(page_of(folder, "masking", **SMALL)), "Conformer · End 30%: MAD with video against"
-    )
-    before, after = (translations(Run.parse(f"en-zh/conformer/end30/{stages}")) for stages in ("vatex", "mad+vatex"))
-    gains = {
-        row["id"]: sentence_chrf(new, [row["zh"]]).score - sentence_chrf(old, [row["zh"]]).score
-        for row, old, new in zip(SEGMENTS, before, after, strict=True)
+def test_findings_quote_the_stored_tables_and_link_to_them(folder):
+    root = parse_page(page_of(folder, "mad-pretraining", "video-reliance", **SMALL))
+    assert "VATEX (27 sentences to train on, and 36 to test)" in text_of(root.find("body/header"))
+    scratch, pretrained = (row for _, row in read_table(folder / "tables/mad-pretraining").tail(2).iterrows())
+    wrong_clip = read_table(folder / "tables/video-reliance").iloc[1]
+    gain, control = quoted(scratch, "vs_text_bleu"), quoted(wrong_clip, "delta_bleu")
+    expected = {  # the made-up models gain nothing from video, but lose with a wrong clip
+        "Does video help?": (f"Conformer against text only: {gain}, no measurable difference.", "mad-pretraining"),
+        "Does the model use its clip?": (f"{control}, a loss.", "video-reliance"),
+        "Does pretraining help?": (quoted(pretrained, "delta_bleu"), "mad-pretraining"),
     }
-    for name, sign in (("Largest wins", 1), ("Largest losses", -1)):
-        ids = [text_of(example.find("h4/span")) for example in lists[name]]
-        assert [sign * gains[row_id] for row_id in ids] == pytest.approx(
-            sorted(sign * g for g in gains.values())[:-7:-1]
-        )
-    place = list(gains).index(ids[0])
-    assert [row[:2] for row in rows_of(lists["Largest losses"][0])] == [
-        ["Source", SEGMENTS[place]["en"]],
-        ["Reference", SEGMENTS[place]["zh"]],
-        ["No pretraining", before[place]],
-        ["MAD with video", after[place]],
-    ]
+    for question, (words, table) in expected.items():
+        answer = findings_of(root)[question]
+        assert words in text_of(answer) and answer.find("a").get("href") == f"#table-{table}"
+    first = rows_of(root.find(".//section[@id='video']"))[1]
+    assert first[:5] == ["Conformer", "No mask", "No pretraining", *(x.replace(" BLEU", "") for x in (gain, control))]
+
+
+@pytest.mark.parametrize(
+    ("value", "interval", "significant", "verdict"),
+    [
+        (5, (-0.1, 9), True, "no measurable difference"),
+        (0, (0, 0), False, "no measurable difference"),
+        (5, (0.1, 9), False, "a gain"),
+        (-5, (-9, -0.1), True, "a loss"),
+        (5, (4, 6), None, "too little test data to tell"),
+        (5, None, None, "too little test data to tell"),
+    ],
+)
+def test_a_difference_is_claimed_only_if_it_was_tested_and_its_interval_leaves_zero_out(
+    value, interval, significant, verdict
+):
+    cells = {
+        "delta": Estimate(value=value, interval=interval),
+        "chrf": Estimate(value=1, significant=significant),
+        "paper_comet": Estimate(value=1, significant=True),
+    }
+    assert Difference.of("table", "A", "B", cells, "delta").sentence.endswith(f", {verdict}.")
+
+
+def test_a_tally_counts_every_comparison():
+    gain = Difference("table", "A", "B", Estimate(value=2, interval=(1, 3)), tested=True)
+    null = replace(gain, estimate=Estimate(value=2, interval=(-1, 5)))
+    assert tally([null, gain, null]) == "Of 3 such comparisons: a gain in 1, no measurable difference in 2."
+
+
+def test_every_sentence_has_every_systems_words_and_sacrebleus_sentence_chrf(folder):
+    (own,) = example_sets(parse_page(page_of(folder, "masking", **SMALL)))
+    assert len(own["systems"]) == 8 and len(own["examples"]) == len(SEGMENTS)
+    for place, system in enumerate(own["systems"]):
+        for row, text in zip(SEGMENTS, translations(Run.parse(system["key"])), strict=True):
+            example = own["examples"][row["id"]]
+            assert (example["source"], example["reference"]) == (row["en"], row["zh"])
+            assert example["texts"][example["said"][place]] == text
+            assert example["scores"][place] == pytest.approx(sentence_chrf(text, [row["zh"]]).score, abs=0.051)
+    assert (own["pairs"][0]["a"], own["pairs"][0]["b"]) == (CONFORMER, "en-zh/text/none/vatex")
 
 
 def test_markup_stays_text_and_neither_mad_nor_leftovers_are_shown(folder):
@@ -110,35 +138,36 @@ def test_markup_stays_text_and_neither_mad_nor_leftovers_are_shown(folder):
         for split in ("train", "test"):
             mad.add(split, [{"id": "SECRET", "en": "SECRET", "zh": "SECRET"}])
         mad.drop(["SECRET"], MARKUP)
-    path = folder / "translation/en-zh/text/none/vatex/predictions/test.jsonl"
-    details = {"mask_rate": 0}
-    write_predictions(path, [{**row, "text": MARKUP} for row in read_predictions(path)], details)
-    html = page_of(folder, "mad-pretraining", **SMALL)
-    root = parse_page(html)
-    assert ["Text only · No pretraining", MARKUP] in [row[:2] for row in rows_of(example_lists(root, "All")["Best"][0])]
+    root = parse_page(html := page_of(folder, "mad-pretraining", **SMALL))
     assert MARKUP in [text_of(row[1]) for row in with_class(root, "dropped")]
-    assert not re.search("SECRET|masking|End 30|end30", html)
+    assert not re.search("SECRET|masking|End 30|end30", html + json.dumps(example_sets(root)))
 
 
-def test_a_lone_text_model_shows_its_best_and_worst(folder):
-    off = {"enabled": False}
-    html = page_of(folder, "mad-pretraining", mad=off, comet=off, translation={"models": ["text"]})
-    lists = example_lists(parse_page(html), "All systems: vatex · en-zh · Text only")
-    best, worst = ([float(rows_of(example)[-1][-1]) for example in lists[name]] for name in ("Best", "Worst"))
-    assert list(lists) == ["At random", "Best", "Worst"]
-    assert best + worst[::-1] == sorted(best + worst, reverse=True)
+def test_a_lone_text_model_gets_its_score_and_no_word_on_video(folder):
+    root = parse_page(page_of(folder, "mad-pretraining", mad=OFF, comet=OFF, translation={"models": ["text"]}))
+    bleu = read_table(folder / "tables/mad-pretraining")["bleu"].item()
+    (answer,) = findings_of(root).values()
+    assert text_of(answer).startswith(f"Text only scores {bleu:.1f} BLEU [")
+    assert text_of(root.find(".//h1")) == "Translation" and root.find(".//section[@id='video']") is None
 
 
 def test_an_unquotable_corpus_gives_no_examples(folder, monkeypatch):
     monkeypatch.setattr(translation_examples, "UNQUOTABLE", ("vatex",))
-    assert not with_class(parse_page(page_of(folder, "mad-pretraining", **SMALL)), "example")
+    assert not example_sets(parse_page(page_of(folder, "mad-pretraining", **SMALL)))
 
 
-def test_many_comparisons_share_a_bounded_number_of_examples(folder, monkeypatch):
-    monkeypatch.setattr(translation_examples, "MAX_EXAMPLES", 40)
-    root = parse_page(page_of(folder, "masking", "video-reliance", **SMALL))
-    assert len(example_lists(root, "Another clip against Right clip")["Largest losses"]) == 2
-    assert example_lists(root, "No clip against Right clip") == {"Largest wins": [], "Largest losses": []}
+def test_past_the_limit_the_page_holds_a_sample_and_knows_the_total(folder, monkeypatch):
+    monkeypatch.setattr(examples, "MAX_OUTPUTS", 40)
+    (own,) = example_sets(parse_page(page_of(folder, "mad-pretraining", **SMALL)))
+    assert (len(own["systems"]), len(own["examples"]), own["total"]) == (4, 10, 36)
+
+
+def test_the_first_examples_get_frames_of_their_wrong_clips_too(monkeypatch):
+    monkeypatch.setattr(examples, "MAX_CLIPS", 3)
+    listed = [examples.Example(name, Clip(name, 0, None), "", "") for name in "abc"]
+    listed[0].add("", 0, clip=Clip("z", 0, None))
+    own = examples.ExampleSet("", "sentence", "", ("en", "zh"), 3, [], [], listed)
+    assert [clip.media_id for clip in own.pictured] == ["a", "z", "b"]
 
 
 def test_results_that_the_record_does_not_know_are_refused(folder):
@@ -146,42 +175,13 @@ def test_results_that_the_record_does_not_know_are_refused(folder):
         render_report(folder, [f"{STUDY}/tables/masking.md"], None)
 
 
-def test_captions_show_their_waits_and_the_detectors_probabilities(folder):
-    events = [
-        {"id": f"e{n}", "media_id": f"v{n // 2}", "start": 10.0, "end": 14.0, "en": "a dog runs"} for n in range(4)
-    ]
-    with write_corpus(folder / "corpora/events", "events", ["en"], ["test"]) as corpus:
-        corpus.add("test", events)
-    plan = caption_plan(study_with(), [0.5])
-    for method in (method for method in plan.methods if method.run):
-        (target,), detects = targets_of(method.policy, [0.5]), method.policy == "detector"
-        texts = ["a cat", "a cat", "a cat", "a dog runs" if detects else MARKUP]
-        rows = [
-            {**event, "text": text, "emitted": 12.0 + (not detects)} for event, text in zip(events, texts, strict=True)
-        ]
-        run = folder / f"captioning/{method.run}"
-        write_predictions(run / f"predictions/{system_name(method.policy, target)}.jsonl", rows, {"threshold": 0.5})
-        polls = [{"id": event["id"], "times": [11, 12, 14], "probabilities": [0, 0.75, 1]} for event in events]
-        write_predictions(run / "probabilities/test.jsonl", polls, {})
-        by_video = {"meteor": [5, 30 if detects else 10]}
-        scores = CaptionScores(means={}, signature="", details={}, overruns=0, videos=["v0", "v1"], by_video=by_video)
-        write_caption_scores(folder / "captioning/scores" / method.scores(target, 1)[0], scores)
-    (folder / "figure.png").write_bytes(b"picture")
-    record_of(folder, ("score", "captioning/scores", "corpora/events"), ("draw", "figure.png", "captioning/scores"))
-
-    root = parse_page(render_report(folder, [f"{STUDY}/figure.png"], plan))
-    assert root.find(".//figure/img").get("src").endswith(base64.b64encode(b"picture").decode())
-    lists = example_lists(root, "At 50% latency: Proposed against Naive method")
-    assert [len(examples) for examples in lists.values()] == [1, 0, 4]
-    (win,) = lists["Largest wins"]
-    assert [text_of(part) for part in win.find("h4")] == ["e3, 10.0 to 14.0 s", "+20.0 METEOR on its video"]
-    compared = [[text_of(cell) for cell in row][:3] for row in with_class(win, "compared")]
-    assert compared == [["Naive method", MARKUP, "after 3.0 s"], ["Proposed", "a dog runs", "after 2.0 s"]]
-    (x0, y0), (x1, y1), (x2, y2) = np.array(
-        [p.split(",") for p in win.find(".//polyline").get("points").split()], float
-    )
-    assert ((x1 - x0) / (x2 - x0), (y1 - y0) / (y2 - y0)) == pytest.approx((1 / 3, 0.75), abs=0.01)
-    assert [float(win.find(".//circle").get(name)) for name in ("cx", "cy")] == [x1, y1]
+def test_a_perfect_caption_scores_100_whatever_its_capitals_and_full_stop(folder):
+    (own,) = example_sets(parse_page(caption_page(folder)))
+    keys, example = [system["key"] for system in own["systems"]], own["examples"]["e3"]
+    proposed, cut = (keys.index(own["pairs"][0][side]) for side in "ab")
+    assert own["pairs"][0]["title"] == "Proposed at 50% against Cut after fixed seconds at 50%"
+    assert example["scores"][proposed] == 100
+    assert example["scores"][cut] == round(sentence_chrf("a cat runs", ["a dog runs"]).score, 1)
 
 
 def test_thumbnails_are_frames_of_the_clips_own_span(folder, caplog):
@@ -192,33 +192,72 @@ def test_thumbnails_are_frames_of_the_clips_own_span(folder, caplog):
     }
     write_whereabouts(folder / "clips/own/found.json", places)
     record = record_of(folder, ("find", "clips/own/found.json"), ("keep", "corpora/own", "clips/own/found.json"))
-    clips = [Clip(f"{STUDY}/corpora/own", name, 1, 7) for name in ("a", "gone", "unknown")]
-    strips = thumbnails(record, clips, threads=1)
+    clips = [Clip(name, 1, 7) for name in ("a", "gone", "unknown")]
+    strips = thumbnails(record, f"{STUDY}/corpora/own", clips, threads=1)
     assert list(strips) == clips[:1]
     assert "1 clips have no thumbnail" in caplog.text
     strip = np.pad(np.array(Image.open(io.BytesIO(strips[clips[0]]))), [(0, 0), (0, GAP), (0, 0)])
     assert [number_on(frame[:, :-GAP]) / 25 for frame in np.split(strip, 3, axis=1)] == [4, 6, 8]
 
 
-def test_a_curve_marks_the_epoch_that_was_kept_and_seeds_share_a_colour():
+def card_of(task, name, parent=None):
     history = [{"epoch": 1, "loss": 3}, {"epoch": 2, "loss": 2, "chrf": 20}, {"epoch": 3, "loss": 1, "chrf": 10}]
     training = {"seconds": 1, "epochs": 3, "best_epoch": 2, "steps": 3, "device": "", "history": history}
-    fields = {"task": "translation", "recipe": {}, "features": {}, "parent": None, "seed": 1, "parameters": 1}
-    names = ["a-b/text/none/x", "a-b/text/none/x.seed2", "a-b/text/none/y+x", "a-b/lstm/none/y+x"]
-    lstm, text = learning_curves(ModelCard(name=name, training=training, **fields) for name in names)
-    assert (lstm.legend, text.legend) == ({"y+x": 0}, {"x": 1, "y+x": 0})
-    assert [(line.points, line.mark) for line in text.charts[1].lines] == [([(2, 20), (3, 10)], (2, 20))] * 3
+    recipe = {
+        "architecture": {"kind": "lstm", "encoder_width": 8, "layers": 2},
+        "training": {"optimizer": "adam", "learning_rate": 0.1, "finetuning_learning_rate": 0.01, "batch_size": 4},
+        "search": {},
+    }
+    return ModelCard(
+        task=task, name=name, training=training, recipe=recipe, features={}, parent=parent, seed=1, parameters=1234
+    )
+
+
+def test_a_curve_has_its_systems_colour_its_recipe_and_the_epoch_that_was_kept():
+    names = ["a-b/text/none/x", "a-b/text/none/x.seed2", "a-b/text/none/y+x", "a-b/lstm/none/x", "a-b/lstm/end5/x"]
+    cards = [card_of("translation", name, Run.parse(name).parent and "y") for name in [*names, "a-b/text/none/y"]]
+    masked, lstm, text = learning_curves(cards, RunColours(map(Run.parse, names)), None)
+    first, second, pretraining, tuned = text.curves
+    assert first.colour == second.colour and pretraining.colour == tuned.colour and pretraining.dashed
+    assert len({first.colour, tuned.colour, lstm.curves[0].colour}) == 3
+    assert masked.curves[0].colour == lstm.curves[0].colour
+    assert "Adam at 0.1," in first.recipe and "Adam at 0.01," in tuned.recipe
+    assert [(line.points, line.mark) for line in text.charts[1].lines] == [([(2, 20), (3, 10)], (2, 20))] * 4
+
+
+def test_a_captioner_has_one_colour_in_its_curve_and_in_the_figure():
+    plan = caption_plan(study_with(captioning={"similarity": 0.8}), [0.5])
+    runs = {"av/student-s0.4": "S = 0.4", "av/student-s0.8": "S = 0.8", "av/teacher": "Baseline"}
+    (panel,) = learning_curves([card_of("captioning", name) for name in runs], RunColours([]), plan)
+    rows = [{"model": model, "repeat": 1, "epoch": 1, "latency": 1, "meteor": 1} for model in runs.values()]
+    chart, _ = training_charts(Table(title="", columns=[], rows=rows, generated=False), proposed=0.8)
+    colours = [line.colour for line in chart.lines]
+    assert colours == [curve.colour for curve in panel.curves]
+    assert colours[1:] == [METHODS["Proposed"], METHODS["Baseline"]] and colours[0] not in METHODS.values()
 
 
 def test_axes_hold_their_values_and_long_lines_keep_their_peaks():
     generator = random.Random(1)
     for _ in range(200):
         values = [generator.uniform(-1, 9) * 10 ** generator.randint(-4, 4) for _ in range(generator.randint(1, 3))]
-        axis = Axis.around(values, 0, 100)
+        axis = Axis.around(values)
         assert all(0 <= axis(value) <= 100 for value in values) and 2 <= len(axis.ticks) <= 7
-    chart = Chart("", "", [Line("", 0, [(x, float(x == 4321)) for x in range(10_000)])])
-    points = chart.path(chart.lines[0]).split()
-    assert len(points) <= 200 and f"{chart.x(4321):g},{chart.y(1):g}" in points
+        scores = [generator.uniform(0, 100) for _ in range(generator.randint(0, 2))]
+        assert Axis.around([*scores, 100.00000000000001]).high == pytest.approx(100)
+    points = thinned([(x, float(x == 4321)) for x in range(10_000)])
+    assert len(points) <= 200 and (4321, 1) in points
+
+
+def test_a_line_is_wider_than_those_that_would_hide_it():
+    flat, rising = [(0, 5), (10, 5)], [(0, 0), (10, 10)]
+    lines = [Line("", "", flat), Line("", "", rising), Line("", "", [(3, 5)], level=True), Line("", "", flat)]
+    assert Chart("", "", lines).layers == [2, 0, 1, 0]
+
+
+def test_a_wide_table_is_printed_in_parts_that_repeat_its_labels():
+    columns = [Column(key=str(number), heading="", label=number < 2) for number in range(11)]
+    table = Table(title="", columns=columns, rows=[{column.key: 1 for column in columns}], generated=False)
+    assert printed_parts(table) == [[0, 1, 2, 3, 4, 5, 6], [0, 1, 7, 8, 9, 10]]
 
 
 def test_the_rule_graph_flows_downwards_without_overlaps(tmp_path):

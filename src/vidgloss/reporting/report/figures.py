@@ -50,11 +50,13 @@ def read_figure(path: Path, plan: CaptionPlan) -> Figure:
         similarity = proposed_similarity(plan)
         caption = (
             "How soon each student speaks (latency) and how well (METEOR) as its training goes on, at the threshold "
-            f"F = 0.5. The student with S = {similarity:g} is the method Proposed. The dashed line is the finished teacher."
+            f"F = 0.5. The student with S = {similarity:g} is the method Proposed. The dashed line is the finished "
+            "teacher."
         )
         return Figure(path, points, training_charts(points, similarity), f"{caption} {COINCIDING}")
     caption = (
-        "Each method's METEOR as it is allowed to wait longer. Up and to the left is better: a good caption with little "
-        f"latency. Bands are {plan.statistics.confidence:.0%} intervals. A dashed line is a method with no wait to adjust."
+        "Each method's METEOR as it is allowed to wait longer. Up and to the left is better: a good caption with "
+        f"little latency. Bands are {plan.statistics.confidence:.0%} intervals. A dashed line is a method with no wait "
+        "to adjust."
     )
     return Figure(path, points, trade_off_charts(points), f"{caption} {COINCIDING}")

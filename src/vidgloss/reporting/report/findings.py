@@ -31,7 +31,9 @@ def findings(tables: Sequence[StoredTable], rows: Sequence[Scored], effects: Seq
 
 def _summed_up(question: str, candidates: Sequence[Difference | None]) -> Iterator[Finding]:
     if differences := [difference for difference in candidates if difference]:
-        yield Finding(question, differences[0].sentence, differences[0].table, tally(differences) * (len(differences) > 1))
+        yield Finding(
+            question, differences[0].sentence, differences[0].table, tally(differences) * (len(differences) > 1)
+        )
 
 
 def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:

@@ -40,7 +40,9 @@ def video_effects(rows: Sequence[Scored]) -> list[VideoEffect]:
             effects[system.run] = replace(effect, gain=effect.gain or gain)
         elif system.condition == "test-other-clip":
             one = f"{Decoding(system.run).name} with a wrong clip"
-            effects[system.run] = replace(effect, control=Difference.of(table, one, "the right one", cells, "delta_bleu"))
+            effects[system.run] = replace(
+                effect, control=Difference.of(table, one, "the right one", cells, "delta_bleu")
+            )
     return sorted(effects.values(), key=lambda effect: -list(MODELS).index(effect.run.model))
 
 
@@ -65,4 +67,10 @@ def video_table(effects: Sequence[VideoEffect], generated: bool) -> Table:
         "table has that comparison.",
     ]
     rows = [row(effect) for effect in effects]
-    return Table(title="What video adds, and the wrong-clip control", columns=columns, rows=rows, generated=generated, notes=notes)
+    return Table(
+        title="What video adds, and the wrong-clip control",
+        columns=columns,
+        rows=rows,
+        generated=generated,
+        notes=notes,
+    )
