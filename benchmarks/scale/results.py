@@ -1,5 +1,7 @@
 """Made-up results of all the paper's translation runs, from which its tables and its report can be built."""
 
+from collections.abc import Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from vidgloss.settings.study import Study
 
 TEST_SENTENCES = 7_500
 EPOCHS = 50
+PHRASES = 30  # for each sentence, by which systems differ
 
 
 def make_up_results(folder: Path, study: Study, share: float) -> None:
@@ -40,10 +43,12 @@ def make_up_results(folder: Path, study: Study, share: float) -> None:
     # Each system takes one of two translations of a sentence, so that only those two need scoring.
     texts = [[text[:kept] + chinese[number - 1][kept:] for number, text in enumerate(chinese)] for kept in (8, 16)]
     scored = [score_split(side, rows, "zh", 0) for side in texts]
+    phrases = list(batched(Language("zh").sentences(random, PHRASES * count, 2, 0.25).to_pylist(), PHRASES, strict=True))
     systems = {(Run.parse(entry.name), entry.condition): None for plan in plans for entry in plan.entries}
     for place, (run, condition) in enumerate(systems):
         choices = list(enumerate((random.random(count) < random.random()).tolist()))
-        said = [{"id": str(row), "source": english[row], "text": texts[side][row]} for row, side in choices]
+        varied = [_varied(texts[side][row], phrases[row], random) for row, side in choices]
+        said = [{"id": str(row), "source": english[row], "text": text} for row, text in enumerate(varied)]
         details = {"seconds": 60, "tokens": 20 * count, "device": "none", "mask_rate": 0}
         write_predictions(folder / f"translation/{run}/predictions/{condition}.jsonl", said, details)
         comet = [0.5 + 0.2 * side + random.normal(0, 0.1) for _, side in choices]
@@ -53,6 +58,14 @@ def make_up_results(folder: Path, study: Study, share: float) -> None:
             write_translation_scores(
                 folder / scores_path(run, condition), scored[0].model_copy(update={"counts": counts})
             )
+
+
+def _varied(text: str, phrases: Sequence[str], random: np.random.Generator) -> str:
+    """Two phrases put in at random, so that no two systems agree and the report cannot save space on repeats."""
+    for share, which in random.random((2, 2)).tolist():
+        place = int(share * len(text))
+        text = text[:place] + phrases[int(which * len(phrases))][:-1] + text[place + 3 :]
+    return text
 
 
 def _write_corpora(folder: Path, rows: list[dict[str, Any]]) -> None:

@@ -27,10 +27,10 @@ def test_the_report_holds_every_table_figure_and_model(demo, page):
 
 def test_the_caption_finding_quotes_the_table(demo, page):
     rows = read_table(demo / "tables/caption-latency").query("target == 33").set_index("method")
-    finding = text_of(findings_of(page)["Can a caption come early?"])
+    finding = text_of(findings_of(page)["Does the detector beat a fixed cut?"])
     for method in ("Proposed", "Cut after fixed seconds"):
         assert "{meteor:.1f} METEOR [{meteor_low:.1f}, {meteor_high:.1f}]".format(**rows.loc[method]) in finding
-    assert "the detector is ahead" in finding
+    assert finding.startswith("Yes.")
 
 
 def test_every_test_example_is_there_with_its_frames(demo, page):

@@ -15,14 +15,11 @@ from made_up_study import SEGMENTS, translations
 from playwright.sync_api import expect, sync_playwright
 from sacrebleu import sentence_chrf
 
+from benchmarks.report_page import OFFLINE
 from vidgloss.runs import Run
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 A4_TEXT_WIDTH = 703  # pixels: 210 mm less the margins
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"),
-]
 TEXT, CONFORMER, MASKED = "en-zh/text/none/vatex", "en-zh/conformer/none/vatex", "en-zh/conformer/end30/vatex"
 # What reaches past the page's edge or is hidden by its own box, but for the parts that are meant to be swiped.
 CUT_OFF = """() => [...document.querySelectorAll("body *")]
@@ -144,7 +141,7 @@ def test_markup_stays_text_in_outputs_and_in_addresses(visit, made_up):
 def test_a_wrong_clip_example_names_the_clip_that_was_given(visit, made_up):
     page = visit(made_up, f"#examples?a={CONFORMER}/test-other-clip&b={CONFORMER}&q=clip4/0")
     clips = page.locator(".clip").all_inner_texts()
-    assert clips == ["Given to B: clip4, 0 s to 10 s", "Wrong clip, given to A: clip5"]
+    assert clips == ["Clip given to B: clip4, 0 s to 10 s", "Wrong clip, given to A: clip5"]
 
 
 def test_back_forward_and_a_shared_address_restore_a_view_and_its_menus(visit, made_up):

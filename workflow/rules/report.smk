@@ -45,6 +45,7 @@ rule report:
     threads: study.threads
     params:
         captions=fixed(caption_plan(study, CAPTIONING.latencies)) if CAPTIONING_TARGETS else [],
+        revision=1,
     resources:
         **needs("write_report"),
     shell:

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from made_up_report import MARKUP, SMALL, STUDY, caption_page, page_of, record_of, study_folder
-from made_up_study import SEGMENTS, study_with, translations
+from made_up_study import SEGMENTS, build_table, study_with, translations
 from pages import example_sets, findings_of, parse_page, rows_of, text_of, with_class
 from PIL import Image
 from sacrebleu import sentence_chrf
@@ -19,7 +19,7 @@ from sample_videos import number_on, numbered_video
 from vidgloss import read_table
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.model import ModelCard
-from vidgloss.artifacts.tables import Column, Estimate, Table
+from vidgloss.artifacts.tables import Estimate, Table
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import caption_plan
 from vidgloss.media.decoding import Source
@@ -31,7 +31,7 @@ from vidgloss.reporting.report import examples, translation_examples
 from vidgloss.reporting.report.curves import learning_curves
 from vidgloss.reporting.report.differences import Difference, tally
 from vidgloss.reporting.report.examples import Clip
-from vidgloss.reporting.report.layout import printed_parts
+from vidgloss.reporting.report.layout import parts
 from vidgloss.reporting.report.page import render_report
 from vidgloss.reporting.report.rule_graph import draw_rules, rule_edges
 from vidgloss.reporting.report.thumbnails import GAP, thumbnails
@@ -82,7 +82,7 @@ def test_findings_quote_the_stored_tables_and_link_to_them(folder):
     gain, control = quoted(scratch, "vs_text_bleu"), quoted(wrong_clip, "delta_bleu")
     expected = {  # the made-up models gain nothing from video, but lose with a wrong clip
         "Does video help?": (f"Conformer against text only: {gain}, no measurable difference.", "mad-pretraining"),
-        "Does the model use its clip?": (f"{control}, a loss.", "video-reliance"),
+        "Does the model use its clip?": (f"Yes. Conformer with a wrong clip against the right one: {control}, a loss.",  "video-reliance"),
         "Does pretraining help?": (quoted(pretrained, "delta_bleu"), "mad-pretraining"),
     }
     for question, (words, table) in expected.items():
@@ -216,7 +216,7 @@ def card_of(task, name, parent=None):
 def test_a_curve_has_its_systems_colour_its_recipe_and_the_epoch_that_was_kept():
     names = ["a-b/text/none/x", "a-b/text/none/x.seed2", "a-b/text/none/y+x", "a-b/lstm/none/x", "a-b/lstm/end5/x"]
     cards = [card_of("translation", name, Run.parse(name).parent and "y") for name in [*names, "a-b/text/none/y"]]
-    masked, lstm, text = learning_curves(cards, RunColours(map(Run.parse, names)), None)
+    lstm, text, masked = learning_curves(cards, RunColours(map(Run.parse, names)), None)
     first, second, pretraining, tuned = text.curves
     assert first.colour == second.colour and pretraining.colour == tuned.colour and pretraining.dashed
     assert len({first.colour, tuned.colour, lstm.curves[0].colour}) == 3
@@ -254,10 +254,15 @@ def test_a_line_is_wider_than_those_that_would_hide_it():
     assert Chart("", "", lines).layers == [2, 0, 1, 0]
 
 
-def test_a_wide_table_is_printed_in_parts_that_repeat_its_labels():
-    columns = [Column(key=str(number), heading="", label=number < 2) for number in range(11)]
-    table = Table(title="", columns=columns, rows=[{column.key: 1 for column in columns}], generated=False)
-    assert printed_parts(table) == [[0, 1, 2, 3, 4, 5, 6], [0, 1, 7, 8, 9, 10]]
+def test_a_wide_table_is_set_in_parts_that_lose_no_cell(folder):
+    table = build_table(folder, "mad-pretraining")
+
+    def held(part):
+        keys = [column.key for column in part.columns if not column.label]
+        return [(row["model"], row["pretraining"], key) for row in part.rows for key in keys if row.get(key) is not None]
+
+    assert len(parts(table)) == 3 and all(len(part.columns) <= 13 for part in parts(table))
+    assert sorted(cell for part in parts(table) for cell in held(part)) == sorted(held(table))
 
 
 def test_the_rule_graph_flows_downwards_without_overlaps(tmp_path):

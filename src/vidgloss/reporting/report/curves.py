@@ -68,7 +68,8 @@ class Panel:
 
 def learning_curves(cards: Sequence[ModelCard], colours: RunColours, captions: CaptionPlan | None) -> list[Panel]:
     cards = sorted((card for card in cards if card.training.history), key=lambda card: card.name)
-    translators = (_translator(card, colours) for card in cards if card.task == "translation")
+    masked_last = sorted(cards, key=lambda card: "/none/" not in card.name)
+    translators = (_translator(card, colours) for card in masked_last if card.task == "translation")
     captioners = _captioners([card for card in cards if card.task == "captioning"], captions) if captions else ()
     panels: dict[str, list[Curve]] = defaultdict(list)
     for curve in (*translators, *captioners):

@@ -54,6 +54,6 @@ def tally(differences: Sequence[Difference]) -> str:
     """So that the one which is quoted does not pass for all."""
     counts = Counter(difference.verdict for difference in differences)
     if len(counts) == 1:
-        return f"So it is in all {len(differences)} such comparisons."
+        return f"So it is in {'both' if len(differences) == 2 else f'all {len(differences)}'} such comparisons."
     parts = ", ".join(f"{verdict} in {counts[verdict]}" for verdict in Verdict if counts[verdict])
     return f"Of {len(differences)} such comparisons: {parts}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vidgloss.experiments.plans import MODELS
-from vidgloss.reporting.report.differences import Difference, tally, with_interval
+from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
 from vidgloss.reporting.report.results import Scored, StoredTable
 from vidgloss.reporting.report.video import VideoEffect
 
@@ -13,27 +13,34 @@ from vidgloss.reporting.report.video import VideoEffect
 @dataclass(frozen=True)
 class Finding:
     question: str
-    answer: str
+    answer: str  # in a word or two
+    evidence: str
+    context: str
     table: str
-    context: str = ""
 
 
 def findings(tables: Sequence[StoredTable], rows: Sequence[Scored], effects: Sequence[VideoEffect]) -> list[Finding]:
     return [
         *_best_score(rows),
         *_summed_up("Does video help?", [effect.gain for effect in effects]),
-        *_summed_up("Does the model use its clip?", [effect.control for effect in effects]),
+        *_summed_up("Does the model use its clip?", [effect.control for effect in effects], yes=Verdict.LOSS),
         *_summed_up("Does pretraining help?", _pretraining(rows)),
         *_summed_up("Does video in pretraining help?", _ablation(tables)),
         *(finding for stored in tables if stored.name == "caption-latency" for finding in _captioning(stored)),
     ]
 
 
-def _summed_up(question: str, candidates: Sequence[Difference | None]) -> Iterator[Finding]:
+def _summed_up(question: str, candidates: Sequence[Difference | None], yes: Verdict = Verdict.GAIN) -> Iterator[Finding]:
+    """It quotes the first difference, and answers for them all."""
     if differences := [difference for difference in candidates if difference]:
-        yield Finding(
-            question, differences[0].sentence, differences[0].table, tally(differences) * (len(differences) > 1)
-        )
+        first, *others = differences
+        alike = all(other.verdict == first.verdict for other in others)
+        answer = _in_short(first.verdict, yes) if alike else "It varies."
+        yield Finding(question, answer, first.sentence, tally(differences) if others else "", first.table)
+
+
+def _in_short(verdict: Verdict, yes: Verdict = Verdict.GAIN) -> str:
+    return {yes: "Yes.", Verdict.NONE: "Not measurably.", Verdict.UNTESTED: "Unknown."}.get(verdict, "No.")
 
 
 def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
@@ -46,8 +53,8 @@ def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
     best = max(reversed(scores), key=lambda system: scores[system][0].value)
     (bleu, table), lowest = scores[best], min((bleu for bleu, _ in scores.values()), key=lambda bleu: bleu.value)
     context = f"That is the highest of {len(scores)} systems. The lowest is {with_interval(lowest, 'BLEU')}."
-    answer = f"{best.name} scores {with_interval(bleu, 'BLEU')}."
-    yield Finding("How good are the translations?", answer, table, context * (len(scores) > 1))
+    evidence = f"{best.name} scores {with_interval(bleu, 'BLEU')}."
+    yield Finding("How good are the translations?", "", evidence, context * (len(scores) > 1), table)
 
 
 def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
@@ -61,7 +68,7 @@ def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
 
 def _ablation(tables: Sequence[StoredTable]) -> list[Difference | None]:
     return [
-        Difference.of(stored.name, f"{row['model']}, pretrained with video", "on its text alone", row, "delta_bleu")
+        Difference.of(stored.name, f"{row['model']} pretrained with video", "text pretraining", row, "delta_bleu")
         for stored in tables
         if stored.plan and stored.plan.kind == "ablation"
         for row in reversed(stored.table.rows)
@@ -81,19 +88,17 @@ def _captioning(stored: StoredTable) -> Iterator[Finding]:
             "Best constant caption": None,
         }.items()
     )
-    ours, theirs = proposed["meteor"].interval, cut["meteor"].interval
-    verdict = "too little test data to tell"
+    ours, theirs, verdict = proposed["meteor"].interval, cut["meteor"].interval, Verdict.UNTESTED
     if ours and theirs:
-        verdict = "the intervals overlap, so the table shows no measurable difference"
-        if ours[0] > theirs[1] or ours[1] < theirs[0]:
-            verdict = f"the detector is {'ahead' if ours[0] > theirs[1] else 'behind'}"
+        verdict = Verdict.GAIN if ours[0] > theirs[1] else Verdict.LOSS if ours[1] < theirs[0] else Verdict.NONE
 
     def score(row: Any) -> str:
         return with_interval(row["meteor"], "METEOR")
 
-    answer = (
-        f"The end detector scores {score(proposed)} after {proposed['pooled'].value:.0f}% of the events' time, and a "
-        f"cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%: {verdict}."
+    evidence = (
+        f"Captioning when the end detector fires scores {score(proposed)} after {proposed['pooled'].value:.0f}% of the events' time, and a "
+        f"cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%."
     )
     context = f"Waiting for the whole event gives {score(whole)}, and one constant caption {score(constant)}."
-    yield Finding("Can a caption come early?", answer, stored.name, context)
+    overlap = " The intervals overlap." * (verdict == Verdict.NONE)
+    yield Finding("Does the detector beat a fixed cut?", _in_short(verdict), evidence + overlap, context, stored.name)

@@ -1,13 +1,13 @@
-"""A table's cells as the page sets them: whole on a screen, and in parts that fit a sheet of paper."""
+"""A table's cells as the page sets them: in parts that fit a window, and a sheet of A4."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import batched
-from math import ceil
+from itertools import batched, groupby
 
 from vidgloss.artifacts.tables import Column, Estimate, Table
 from vidgloss.reporting.formats import printed_rows
 
-PRINTED_COLUMNS = 8  # besides the labels, on A4
+MAX_COLUMNS = 13
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,20 @@ def cells(table: Table) -> list[list[Cell]]:
     return rows
 
 
-def printed_parts(table: Table) -> list[list[int]]:
-    """The columns of each part. Every part repeats the labels."""
-    labels = [place for place, column in enumerate(table.filled_columns) if column.label or column.key == "target"]
-    others = [place for place in range(len(table.filled_columns)) if place not in labels]
-    size = ceil(len(others) / ceil(len(others) / PRINTED_COLUMNS)) if others else 1
-    return [[*labels, *part] for part in batched(others, size, strict=False)]
+def parts(table: Table) -> list[Table]:
+    """A wide table becomes its scores, its differences within groups, and those from rivals, each with the labels."""
+    if len(table.filled_columns) <= MAX_COLUMNS:
+        return [table]
+    labels = [column for column in table.filled_columns if column.label]
+    others = sorted((column for column in table.filled_columns if not column.label), key=_topic)
+
+    def part(columns: Sequence[Column]) -> Table:
+        rows = [row for row in table.rows if any(row.get(column.key) is not None for column in columns)]
+        return table.model_copy(update={"columns": [*labels, *columns], "rows": rows})
+
+    room = MAX_COLUMNS - len(labels)
+    return [part(some) for _, topic in groupby(others, _topic) for some in batched(topic, room, strict=False)]
+
+
+def _topic(column: Column) -> int:
+    return 2 if "vs_" in column.key else int("delta_" in column.key or column.key.startswith("p_"))

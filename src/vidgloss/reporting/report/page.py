@@ -22,7 +22,7 @@ from vidgloss.reporting.report.curves import learning_curves
 from vidgloss.reporting.report.examples import as_base64
 from vidgloss.reporting.report.figures import read_figure
 from vidgloss.reporting.report.findings import findings
-from vidgloss.reporting.report.layout import cells, printed_parts
+from vidgloss.reporting.report.layout import cells, parts
 from vidgloss.reporting.report.results import StoredTable, scored_rows
 from vidgloss.reporting.report.rule_graph import draw_rules
 from vidgloss.reporting.report.subject import subjects
@@ -84,7 +84,7 @@ def _render(**content: Any) -> str:
     environment = Environment(
         loader=PackageLoader(PACKAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    helpers = (as_base64, as_latex, as_tsv, cells, full_notes, full_title, printed_parts, terms_in)
+    helpers = (as_base64, as_latex, as_tsv, cells, full_notes, full_title, parts, terms_in)
     environment.filters.update({helper.__name__: helper for helper in helpers}, count="{:,}".format)
     # The page's policy lets this one script run, and lets nothing be fetched.
     script = "".join(files(PACKAGE).joinpath(f"templates/{name}.js").read_text(encoding="utf-8") for name in SCRIPTS)

@@ -23,7 +23,7 @@ function clipFigures(set, example, sides) {
     ([, system]) => JSON.stringify(detailOf(example, system, "clip") ?? null),
   );
   return [
-    example.clip && clipFigure(set, example.clip, own.length ? `Given to ${named(own)}:` : "Its own clip, given to neither:"),
+    example.clip && clipFigure(set, example.clip, own.length ? `Clip given to ${named(own)}:` : "Its own clip, given to neither:"),
     Array.from(others, ([key, chosen]) =>
       key === "null"
         ? html("p", { class: "soft small" }, `The wrong clip of ${named(chosen)} was not recorded.`)
