@@ -43,7 +43,9 @@ def make_up_results(folder: Path, study: Study, share: float) -> None:
     # Each system takes one of two translations of a sentence, so that only those two need scoring.
     texts = [[text[:kept] + chinese[number - 1][kept:] for number, text in enumerate(chinese)] for kept in (8, 16)]
     scored = [score_split(side, rows, "zh", 0) for side in texts]
-    phrases = list(batched(Language("zh").sentences(random, PHRASES * count, 2, 0.25).to_pylist(), PHRASES, strict=True))
+    phrases = list(
+        batched(Language("zh").sentences(random, PHRASES * count, 2, 0.25).to_pylist(), PHRASES, strict=True)
+    )
     systems = {(Run.parse(entry.name), entry.condition): None for plan in plans for entry in plan.entries}
     for place, (run, condition) in enumerate(systems):
         choices = list(enumerate((random.random(count) < random.random()).tolist()))

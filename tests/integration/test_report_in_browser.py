@@ -21,9 +21,9 @@ from vidgloss.runs import Run
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 A4_TEXT_WIDTH = 703  # pixels: 210 mm less the margins
 TEXT, CONFORMER, MASKED = "en-zh/text/none/vatex", "en-zh/conformer/none/vatex", "en-zh/conformer/end30/vatex"
-# What reaches past the page's edge or is hidden by its own box, but for the parts that are meant to be swiped.
+# What reaches past the page's edge, or would have to be scrolled within its box.
 CUT_OFF = """() => [...document.querySelectorAll("body *")]
-    .filter((e) => e.checkVisibility() && !e.closest("nav, .scroll:has(.rules), select, input"))
+    .filter((e) => e.checkVisibility() && !e.closest("select"))
     .filter((e) => e.getBoundingClientRect().right > innerWidth + 1
         || (e.matches(".scroll") && e.scrollWidth > e.clientWidth + 1))
     .map((e) => e.outerHTML.slice(0, 120))"""
@@ -140,8 +140,7 @@ def test_markup_stays_text_in_outputs_and_in_addresses(visit, made_up):
 
 def test_a_wrong_clip_example_names_the_clip_that_was_given(visit, made_up):
     page = visit(made_up, f"#examples?a={CONFORMER}/test-other-clip&b={CONFORMER}&q=clip4/0")
-    clips = page.locator(".clip").all_inner_texts()
-    assert clips == ["Clip given to B: clip4, 0 s to 10 s", "Wrong clip, given to A: clip5"]
+    expect(page.locator(".clip")).to_have_text(["Clip given to B: clip4, 0 s to 10 s", "Wrong clip, given to A: clip5"])
 
 
 def test_back_forward_and_a_shared_address_restore_a_view_and_its_menus(visit, made_up):
@@ -161,7 +160,7 @@ def test_a_caption_shows_the_detectors_moment_against_the_fixed_cut(visit, tmp_p
     (path := tmp_path / "report.html").write_text(caption_page(study_folder(tmp_path)), encoding="utf-8")
     card = visit(path, "#examples?b=av/teacher/share-0.5&q=e3").locator(".example")
     waits = ["Proposed at 50%: after 2 s", "Naive method at 50%: after 3 s", "Fixed cut: after 3 s"]
-    assert card.locator(".lane").all_inner_texts() == waits
+    expect(card.locator(".lane")).to_have_text(waits)
     assert [line.get_attribute("x1") for line in card.locator(".moment").all()] == ["50%", "75%", "75%"]
     assert card.locator(".moment.cut").count() == 1
     assert card.locator("polyline").get_attribute("points") == "25,100 50,25 100,0"
@@ -182,6 +181,17 @@ def pdf_text(page, path):
         pytest.skip("There is no pdftotext on PATH.")
     page.pdf(path=path, prefer_css_page_size=True)
     return subprocess.run(["pdftotext", "-raw", path, "-"], capture_output=True, encoding="utf-8", check=True).stdout
+
+
+def test_the_widest_tables_fit_a_desktop_and_a4(visit, tmp_path):
+    settings = {"seeds": 2, "translation": {"masks": ["none", "random30"]}}  # with COMET, and a spread on each score
+    html = page_of(study_folder(tmp_path), "mad-pretraining", "masking", "video-reliance", **settings)
+    (path := tmp_path / "report.html").write_text(html, encoding="utf-8")
+    page = visit(path)
+    assert page.evaluate(CUT_OFF) == []
+    page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.evaluate(CUT_OFF) == []
 
 
 def test_the_demos_first_screen_has_its_subject_and_every_finding(visit, demo):

@@ -9,7 +9,7 @@ from vidgloss.artifacts.files import atomic_file, write_text
 from vidgloss.artifacts.model import TrainingRecord
 from vidgloss.artifacts.tables import Column, Row, Table
 from vidgloss.experiments.captioning import CaptionRun
-from vidgloss.reporting.charts import Chart, Line
+from vidgloss.reporting.charts import COINCIDING, Chart, Line
 from vidgloss.reporting.colours import METHODS, method_colour, student_colours
 from vidgloss.reporting.formats import as_tsv, full_title
 
@@ -77,26 +77,24 @@ def draw_trade_off(points: Table) -> Figure:
 def draw_charts(charts: Sequence[Chart]) -> Figure:
     """Side by side, with one legend."""
     from matplotlib.figure import Figure  # here, because the report needs only the charts
-    from matplotlib.lines import Line2D
 
     figure = Figure(figsize=(9, 4.2), layout="constrained")
-    keys: dict[str, Line2D] = {}
+    keys = {}
     for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
         labels = list(dict.fromkeys(line.label for line in chart.lines))
-        for line, layer in zip(chart.lines, chart.layers, strict=True):
-            width, marker = 1.4 + 1.6 * layer, "" if line.level else MARKERS[labels.index(line.label) % len(MARKERS)]
-            style: dict[str, Any] = {"color": line.colour, "marker": marker, "label": line.label}
-            keys[line.label] = Line2D([], [], linestyle="--" if line.dashed else "-", markersize=4, **style)
-            dashes = (0, (6 / width, 3 / width)) if line.dashed else "-"  # Matplotlib scales them by the width
-            course = zip(*chart.course(line), strict=True)
-            axes.plot(*course, linestyle=dashes, linewidth=width, markersize=width + 2.5, **style)
+        for line in chart.drawn:
+            marker = "" if line.level else MARKERS[labels.index(line.label) % len(MARKERS)]
+            style: dict[str, Any] = {"color": line.colour, "marker": marker, "ls": "--" if line.dashed else "-"}
+            (keys[line.label],) = axes.plot(*zip(*line.points, strict=True), label=line.label, ms=3.5, **style)
             if line.band:
                 low, high = zip(*line.band, strict=True)
                 axes.fill_between([x for x, _ in line.points], low, high, color=line.colour, alpha=0.1, linewidth=0)
-        x, y = ((axis.low, axis.high, (axis.high - axis.low) / 30) for axis in (chart.x, chart.y))
+        x, y = ((axis.low, axis.high, (axis.high - axis.low) / 24) for axis in (chart.x, chart.y))
         axes.set(xlabel=chart.x_title, xticks=chart.x.ticks, xlim=(x[0] - x[2], x[1] + x[2]))
         axes.set(ylabel=chart.y_title, yticks=chart.y.ticks, ylim=(y[0] - y[2], y[1] + y[2]))
         axes.grid(alpha=0.3)
+    if any(chart.moves_lines for chart in charts):
+        figure.supxlabel(COINCIDING, fontsize="small", color="dimgrey")
     figure.legend(handles=list(keys.values()), loc="outside right center", frameon=False)
     return figure
 

@@ -1,16 +1,20 @@
 """Line charts as values. The report draws them as SVG, and `caption_figures` with Matplotlib, so the two agree."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from math import ceil, floor, log10
 
 import numpy as np
+from numpy.typing import NDArray
 
 Point = tuple[float, float]
+Floats = NDArray[np.float64]
 MAX_POINTS = 200  # of a line: about one for every two pixels
-TOUCHING, SHARED = 1.0, 0.15  # lines coincide if they are within 1% of the height, along 15% of the width
+TOUCHING, APART = 0.004, 0.013  # shares of a chart's height: lines that are so near are moved so far
+SHARED = 0.15  # of a line's length. Less than that is a crossing
+COINCIDING = "Where lines coincide, they are drawn slightly apart."
 
 
 @dataclass(frozen=True)
@@ -69,27 +73,38 @@ class Chart:
         ends = [end for line in self.lines for interval in line.band for end in interval]
         return Axis.around([*ends, *(y for line in self.lines for _, y in line.points)])
 
-    def course(self, line: Line) -> Sequence[Point]:
-        """The points to join."""
+    @cached_property
+    def drawn(self) -> list[Line]:
+        """The lines as they are drawn. Where one would hide another it runs beside it, above and below by turns."""
+        across, height = np.linspace(self.x.low, self.x.high, 100), self.y.high - self.y.low
+        courses = [np.array(self._course(line), float).T for line in self.lines]
+
+        def meets(course: Floats, xs: Floats, ys: Floats) -> NDArray[np.bool_]:
+            return abs(_along(course, xs) - ys) < TOUCHING * height
+
+        lanes: list[int] = []
+        lines = []
+        for line, own in zip(self.lines, courses, strict=True):
+            xs = across[(across >= own[0, 0]) & (across <= own[0, -1])] if own.shape[1] > 1 else own[0]
+            hidden = [n for n in range(len(lanes)) if meets(courses[n], xs, _along(own, xs)).sum() > SHARED * len(xs)]
+            lanes.append(lane := next(lane for lane in count() if lane not in {lanes[n] for n in hidden}))
+            touching = np.any([meets(courses[n], *own) for n in hidden], axis=0) | line.level
+            shifted = own[1] + touching * (-1) ** lane * ceil(lane / 2) * APART * height
+            points = list(zip(own[0].tolist(), shifted.tolist(), strict=True))
+            mark = line.mark and (line.mark[0], float(np.interp(line.mark[0], own[0], shifted)))
+            lines.append(replace(line, points=points, mark=mark))
+        return lines
+
+    @property
+    def moves_lines(self) -> bool:
+        return any(drawn.points != list(self._course(line)) for drawn, line in zip(self.drawn, self.lines, strict=True))
+
+    def _course(self, line: Line) -> Sequence[Point]:
         return [(x, line.points[0][1]) for x in (self.x.low, self.x.high)] if line.level else thinned(line.points)
 
-    @cached_property
-    def layers(self) -> list[int]:
-        """How many lines lie on top of each. It is drawn so much wider, and shows at their sides."""
-        across = np.linspace(self.x.low, self.x.high, 100)
-        courses = [np.transpose(self.course(line)) for line in self.lines]
-        heights = [np.interp(across, xs, ys, left=np.nan, right=np.nan) for xs, ys in courses]
-        near = TOUCHING / 100 * (self.y.high - self.y.low)
 
-        def coincide(one: int, other: int) -> bool:
-            same = np.array_equal(courses[one], courses[other])  # a single point has no width to share
-            return same or bool(np.mean(abs(heights[one] - heights[other]) < near) >= SHARED)
-
-        layers = [0] * len(courses)
-        for one in reversed(range(len(layers))):
-            above = (layers[other] + 1 for other in range(one + 1, len(layers)) if coincide(one, other))
-            layers[one] = max(above, default=0)
-        return layers
+def _along(course: Floats, xs: Floats) -> Floats:
+    return np.interp(xs, course[0], course[1], left=np.nan, right=np.nan)
 
 
 def thinned(points: Sequence[Point], most: int = MAX_POINTS) -> Sequence[Point]:

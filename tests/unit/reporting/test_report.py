@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from itertools import combinations
 
+import made_up_study
 import numpy as np
 import pytest
 from made_up_report import MARKUP, SMALL, STUDY, caption_page, page_of, record_of, study_folder
@@ -22,6 +23,7 @@ from vidgloss.artifacts.model import ModelCard
 from vidgloss.artifacts.tables import Estimate, Table
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import caption_plan
+from vidgloss.experiments.own import OWN_TABLES
 from vidgloss.media.decoding import Source
 from vidgloss.media.listings import write_whereabouts
 from vidgloss.reporting.caption_figures import training_charts
@@ -82,7 +84,10 @@ def test_findings_quote_the_stored_tables_and_link_to_them(folder):
     gain, control = quoted(scratch, "vs_text_bleu"), quoted(wrong_clip, "delta_bleu")
     expected = {  # the made-up models gain nothing from video, but lose with a wrong clip
         "Does video help?": (f"Conformer against text only: {gain}, no measurable difference.", "mad-pretraining"),
-        "Does the model use its clip?": (f"Yes. Conformer with a wrong clip against the right one: {control}, a loss.",  "video-reliance"),
+        "Does the model use its clip?": (
+            f"Yes. Conformer with a wrong clip against the right one: {control}, a loss.",
+            "video-reliance",
+        ),
         "Does pretraining help?": (quoted(pretrained, "delta_bleu"), "mad-pretraining"),
     }
     for question, (words, table) in expected.items():
@@ -149,6 +154,15 @@ def test_a_lone_text_model_gets_its_score_and_no_word_on_video(folder):
     (answer,) = findings_of(root).values()
     assert text_of(answer).startswith(f"Text only scores {bleu:.1f} BLEU [")
     assert text_of(root.find(".//h1")) == "Translation" and root.find(".//section[@id='video']") is None
+
+
+def test_an_own_studys_findings_come_from_its_comparison(folder, monkeypatch):
+    monkeypatch.setattr(made_up_study, "TABLES", OWN_TABLES)
+    translation = {"models": ["text", "conformer"], "masks": ["none"], "pretraining": ["opensubtitles"]}
+    root = parse_page(page_of(folder, "comparison", "video-reliance", comet=OFF, translation=translation))
+    links = {question: answer.find("a").get("href") for question, answer in findings_of(root).items()}
+    assert links["Does video help?"] == links["Does pretraining help?"] == "#table-comparison"
+    assert text_of(findings_of(root)["Does pretraining help?"]).startswith("Yes. Text only (pretrained on OpenSubt")
 
 
 def test_an_unquotable_corpus_gives_no_examples(folder, monkeypatch):
@@ -248,10 +262,17 @@ def test_axes_hold_their_values_and_long_lines_keep_their_peaks():
     assert len(points) <= 200 and (4321, 1) in points
 
 
-def test_a_line_is_wider_than_those_that_would_hide_it():
-    flat, rising = [(0, 5), (10, 5)], [(0, 0), (10, 10)]
-    lines = [Line("", "", flat), Line("", "", rising), Line("", "", [(3, 5)], level=True), Line("", "", flat)]
-    assert Chart("", "", lines).layers == [2, 0, 1, 0]
+def test_lines_are_moved_apart_only_where_they_coincide():
+    crossing, joining = [(0, 0), (5, 50), (10, 100)], [(0, 0), (2, 50), (10, 50)]
+    lines = [
+        Line("", "", [(3, 50)], level=True),
+        Line("", "", crossing),
+        Line("", "", joining),
+        Line("", "", [(7, 50)]),
+    ]
+    heights = [[round(y, 1) for _, y in line.points] for line in Chart("", "", lines).drawn]
+    assert heights == [[50, 50], [0, 50, 100], [0, 48.7, 48.7], [51.3]]
+    assert not Chart("", "", lines[:2]).moves_lines
 
 
 def test_a_wide_table_is_set_in_parts_that_lose_no_cell(folder):
@@ -259,7 +280,9 @@ def test_a_wide_table_is_set_in_parts_that_lose_no_cell(folder):
 
     def held(part):
         keys = [column.key for column in part.columns if not column.label]
-        return [(row["model"], row["pretraining"], key) for row in part.rows for key in keys if row.get(key) is not None]
+        return [
+            (row["model"], row["pretraining"], key) for row in part.rows for key in keys if row.get(key) is not None
+        ]
 
     assert len(parts(table)) == 3 and all(len(part.columns) <= 13 for part in parts(table))
     assert sorted(cell for part in parts(table) for cell in held(part)) == sorted(held(table))

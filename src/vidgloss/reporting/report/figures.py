@@ -6,12 +6,10 @@ from pathlib import Path
 from vidgloss.artifacts.tables import Table, load_table
 from vidgloss.experiments.captioning import CaptionPlan
 from vidgloss.reporting.caption_figures import trade_off_charts, training_charts
-from vidgloss.reporting.charts import Chart, Line
+from vidgloss.reporting.charts import COINCIDING, Chart, Line
 from vidgloss.reporting.formats import LATEX, full_title
 from vidgloss.reporting.report.curves import proposed_similarity
 from vidgloss.reporting.report.terms import terms_in
-
-COINCIDING = "Where lines coincide, those below are drawn wider."
 
 
 @dataclass(frozen=True)

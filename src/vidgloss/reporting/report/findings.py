@@ -30,7 +30,9 @@ def findings(tables: Sequence[StoredTable], rows: Sequence[Scored], effects: Seq
     ]
 
 
-def _summed_up(question: str, candidates: Sequence[Difference | None], yes: Verdict = Verdict.GAIN) -> Iterator[Finding]:
+def _summed_up(
+    question: str, candidates: Sequence[Difference | None], yes: Verdict = Verdict.GAIN
+) -> Iterator[Finding]:
     """It quotes the first difference, and answers for them all."""
     if differences := [difference for difference in candidates if difference]:
         first, *others = differences
@@ -52,7 +54,7 @@ def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
         return
     best = max(reversed(scores), key=lambda system: scores[system][0].value)
     (bleu, table), lowest = scores[best], min((bleu for bleu, _ in scores.values()), key=lambda bleu: bleu.value)
-    context = f"That is the highest of {len(scores)} systems. The lowest is {with_interval(lowest, 'BLEU')}."
+    context = f"None of the {len(scores)} systems scores higher. The lowest is {with_interval(lowest, 'BLEU')}."
     evidence = f"{best.name} scores {with_interval(bleu, 'BLEU')}."
     yield Finding("How good are the translations?", "", evidence, context * (len(scores) > 1), table)
 

@@ -70,14 +70,14 @@ def render_report(folder: Path, results: Sequence[str], captions: CaptionPlan | 
         cards=cards,
         panels=panels,
         corpora=dict(sorted(corpora.items())),
-        terms=terms_in(*wording, *(curve.label for panel in panels for curve in panel.curves)),
+        terms=terms_in(*wording, *(f"{panel.family} {curve.label}" for panel in panels for curve in panel.curves)),
         graph=draw_rules(record, jobs) if jobs else None,
     )
 
 
 def _wording(table: Table) -> list[str]:
     labels = [cell for row in table.rows for cell in row.values() if isinstance(cell, str)]
-    return [*(column.heading for column in table.filled_columns), *labels, *table.notes]
+    return [*(column.heading for column in table.filled_columns), *labels]
 
 
 def _render(**content: Any) -> str:

@@ -20,6 +20,7 @@ class Box:
     x: float  # of its centre
     y: float
     width: float
+    after: list[str]  # the rules that feed it, for a screen too narrow for the graph
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ def draw_rules(record: JobRecord, jobs: Sequence[Job]) -> RuleGraph:
             path += "" if below in labels else f"v{BOX_HEIGHT}"
         return path
 
-    boxes = [Box(label, x[rule], y[rule], round(widths[rule], 1)) for rule, label in labels.items()]
+    boxes = [
+        Box(label, x[rule], y[rule], round(widths[rule], 1), [*graph.pred[rule]]) for rule, label in labels.items()
+    ]
     width = round(max(x[node] + widths[node] / 2 for node in x) + GAP)
     return RuleGraph(boxes, [arrow(route) for route in routes], width, len(rows) * ROW_HEIGHT)
 

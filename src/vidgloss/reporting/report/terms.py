@@ -6,7 +6,7 @@ import re
 TERMS = {
     "BLEU": ("BLEU", "Overlap of word sequences with the reference, from 0 to 100. Higher is better."),
     "chrF": ("chrF", "Overlap of character sequences with the reference, from 0 to 100. Higher is better."),
-    "COMET": ("COMET(?!: not)", "A learned judge of translations, from about 0 to 1. Higher is better."),
+    "COMET": ("COMET", "A learned judge of translations, from about 0 to 1. Higher is better."),
     "METEOR": ("METEOR", "Overlap of words, stems and synonyms with the reference, from 0 to 100. Higher is better."),
     "Text only": ("Text only", "A Transformer that reads the sentence and is given no video."),
     "Transformer": ("Transformer", "A translator that also reads the clip's frames, through self-attention."),
@@ -27,7 +27,8 @@ TERMS = {
     "F": (r"\bF\b", "The probability above which the end detector fires."),
     "Naive method": ("Naive", "The teacher, stopped after a share of the event. It must know when the event will end."),
     "Cut after fixed seconds": ("Cut after", "The teacher, stopped after the same number of seconds in every event."),
-    "Visual only": ("visual only", "Given the picture and no sound. The others (av, for audio-visual) get both."),
+    "av": (r"\bav\b", "Audio-visual: given both sound and picture."),
+    "Visual only": ("visual only", "Given the picture and no sound."),
     "Best constant caption": ("constant caption", "One sentence for every event: the score of not looking at all."),
 }
 

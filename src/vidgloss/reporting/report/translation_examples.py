@@ -31,7 +31,11 @@ def translation_sets(record: JobRecord, tables: Sequence[StoredTable], colours: 
     for (corpus, pair), systems in by_test.items():
         source, target = languages_of(pair)
         rows = Corpus(record.folder / "corpora" / corpus).read("test").to_pylist()
-        examples = [Example(row["id"], Clip.of(row), row[source], row[target]) for row in sample(rows, len(systems))]
+        sees = any(system.run.model != "text" for system in systems)
+        examples = [
+            Example(row["id"], Clip.of(row) if sees else None, row[source], row[target])
+            for row in sample(rows, len(systems))
+        ]
         for system in systems:
             _add_outputs(examples, record.folder, system)
         yield ExampleSet(

@@ -65,12 +65,13 @@ function exampleCard(set, example, a, b) {
     textLine("Reference", example.reference, set.languages[1]),
     sides.map(([letter, system], side) => outputLine(set, example, system, letter, marked[side])),
     extra.map((system) => outputLine(set, example, system)),
+    example.details.waited && timeline(example, [a, b, ...extra], cut),
     set.systems.length > 2 && everyone,
   ];
-  const pictures = [clipFigures(set, example, sides), example.details.waited && timeline(example, [a, b, ...extra], cut)];
+  const pictures = set.unit === "event" ? clipFigure(set, example.clip, "The whole event:") : clipFigures(set, example, sides);
   return html(
     "article",
-    { class: set.strips.size || example.details.waited ? "card example pictured" : "card example" },
+    { class: set.strips.size ? "card example pictured" : "card example" },
     html("h3", {}, example.id),
     html("div", { class: "lines" }, lines),
     html("aside", {}, pictures),

@@ -10,5 +10,5 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const swatch = (system) => html("i", { class: "swatch", style: `color: ${system.colour}` });
 const counted = (number) => number.toLocaleString("en");
-const seconds = (number) => `${+number.toFixed(1)} s`;
+const seconds = (number) => `${+number.toFixed(1)}\u00a0s`;
 

@@ -115,7 +115,7 @@ async function follow() {
   if (view && !ours) return;
   if (ours) document.getElementById(anchor).scrollIntoView();
   await show(ours ? Object.fromEntries(new URLSearchParams(query)) : {});
-  document.getElementById(decodeURIComponent(anchor))?.scrollIntoView(); // the examples have moved what lies below them
+  if (!ours) document.querySelector(":target")?.scrollIntoView(); // the examples have moved what lies below them
 }
 
 if (form) {
@@ -136,6 +136,7 @@ if (form) {
   };
   for (const name of ["a", "b", "order"]) form[name].onchange = () => go({ [name]: form[name].value });
   form.q.oninput = () => go({ q: form.q.value }, view.q !== ""); // a search is one step back, however many keys it took
+  document.querySelector(".pager").onclick = () => history.replaceState(null, "", addressOf(view));
   addEventListener("hashchange", follow);
   follow();
 }

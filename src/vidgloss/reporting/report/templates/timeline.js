@@ -10,11 +10,10 @@ function timeline(example, systems, cut) {
     const [times, probabilities] = example.details.polls[system.place];
     const points = times.map((time, poll) => `${across(time)},${100 - 100 * probabilities[poll]}`).join(" ");
     const level = `${100 - 100 * system.threshold}%`;
-    const width = 1.8 + 2.4 * (detectors.length - 1 - number);
     return svg(
       "g",
-      { class: "line", color: system.colour },
-      svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, svg("polyline", { points, "stroke-width": width })),
+      { class: "line", transform: `translate(0 ${2 * number})`, color: system.colour },
+      svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, svg("polyline", { points })),
       svg("line", { class: "threshold", x2: "100%", y1: level, y2: level }),
     );
   });
