@@ -61,14 +61,14 @@ def caption_sets(record: JobRecord, corpus_folder: str, plan: CaptionPlan) -> It
         if (path := folder / f"{run}/probabilities/test.jsonl").exists():
             _add_polls(examples, path, [place for place, system in enumerate(systems) if system.method.run == run])
 
-    cuts = {system.target: system for system in systems if system.method.policy == "seconds"}
+    cuts = {system.target: system.key for system in systems if system.method.policy == "seconds"}
     labels = [method.label for method in plan.methods]
 
     def described(system: Captioner) -> System:
         detects, cut = system.method.policy == "detector", cuts.get(system.target)
         threshold = max(prediction_details(system.predictions(folder))["threshold"], 0) if detects else None
         colour = method_colour(system.method.label, labels)
-        return System(system.key, system.name, system.group, colour, fixed_cut=cut and cut.key, threshold=threshold)
+        return System(system.key, system.name, system.group, colour, fixed_cut=cut, threshold=threshold)
 
     yield ExampleSet(
         title="Captioning",

@@ -3,13 +3,12 @@
 import base64
 import gzip
 import json
+import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import batched
 from math import inf
 from typing import Any, NamedTuple, Self
-
-import numpy as np
 
 MAX_OUTPUTS = 1_000_000  # sentences times systems, of a test set. Beyond that the page holds a sample
 MAX_CLIPS = 1_500  # with frames, of a test set
@@ -107,7 +106,7 @@ class ExampleSet:
 
 def sample(rows: Sequence[dict[str, Any]], systems: int) -> list[dict[str, Any]]:
     """As many rows as the page holds, in a random order that is the same every time."""
-    return [rows[place] for place in np.random.default_rng(0).permutation(len(rows))[: MAX_OUTPUTS // systems]]
+    return random.Random(0).sample(rows, min(len(rows), MAX_OUTPUTS // systems))
 
 
 def as_base64(data: bytes) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from vidgloss.experiments.plans import MODELS
 from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
-from vidgloss.reporting.report.results import Scored, StoredTable
+from vidgloss.reporting.report.results import Decoding, Scored, StoredTable
 from vidgloss.reporting.report.video import VideoEffect
 
 
@@ -61,7 +61,7 @@ def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
 
 def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
     """Each pretrained run whose row is set against the same model without pretraining."""
-    found = {}
+    found: dict[Decoding, Difference | None] = {}
     for table, system, first, cells in sorted(rows, key=lambda row: -list(MODELS).index(row.system.run.model)):
         if system.run.parent and not first.run.parent and system.run.model == first.run.model:
             found.setdefault(system, Difference.of(table, system.name, "no pretraining", cells, "delta_bleu"))
@@ -98,8 +98,8 @@ def _captioning(stored: StoredTable) -> Iterator[Finding]:
         return with_interval(row["meteor"], "METEOR")
 
     evidence = (
-        f"Captioning when the end detector fires scores {score(proposed)} after {proposed['pooled'].value:.0f}% of the events' time, and a "
-        f"cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%."
+        f"Captioning when the end detector fires scores {score(proposed)} after {proposed['pooled'].value:.0f}% of "
+        f"the events' time, and a cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%."
     )
     context = f"Waiting for the whole event gives {score(whole)}, and one constant caption {score(constant)}."
     overlap = " The intervals overlap." * (verdict == Verdict.NONE)
