@@ -151,7 +151,5 @@ def test_a_study_that_is_killed_at_random_moments_ends_with_the_same_tables(tmp_
     first, second = (load_table(folder / "results/own/tables/comparison.json")[1] for folder in folders)
     assert all(first[part] == second[part] for part in ("sources", "corpora", "jobs", "ids"))
     assert first["sources"].keys() == {"t.tsv", "videos of t"}
-    leftovers = [
-        path for name in (".partial-*", "resume", "*.job", "*.run") for path in killed.rglob(name)
-    ]
+    leftovers = [path for name in (".partial-*", "resume", "*.job", "*.run") for path in killed.rglob(name)]
     assert not leftovers
