@@ -23,6 +23,7 @@ from vidgloss.training import adoption
 
 STUDY = Path("results/own")
 VIDEO_RUN = STUDY / "translation/en-de/conformer/none/books-text+talks"
+STUDENT = STUDY / "captioning/visual/student-s0.6"
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +77,8 @@ def test_every_result_can_be_inspected():
 def test_each_model_gets_a_key_of_its_own():
     adoption.adopt_models((jobs := trainings()).values())
     assert len({kept.key_of(run / "model") for run in jobs} - {None}) == len(jobs) == 5
+    # Were these to change, every model that users have stored would be trained again.
+    assert [kept.key_of(run / "model") for run in (VIDEO_RUN, STUDENT)] == ["ada863b69e1a0129d8e96680", "3209ef067fe7887747874d54"]
 
 
 def test_a_model_whose_input_was_made_anew_gets_no_key():
@@ -91,7 +94,7 @@ def key(run, **changes):
     return adoption._keys(job, merged(json.loads(job.settings["recipe"]), changes), job.settings["seed"])[0]
 
 
-@pytest.mark.parametrize("run", [VIDEO_RUN, STUDY / "captioning/visual/student-s0.6"])
+@pytest.mark.parametrize("run", [VIDEO_RUN, STUDENT])
 def test_a_key_follows_training_and_not_decoding(run):
     assert key(run) == key(run, search={"beam": 2})
     assert len({key(run), key(run, training={"validation_beam": 2}), key(run, architecture={"dropout": 0.3})}) == 3

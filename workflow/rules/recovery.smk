@@ -87,7 +87,7 @@ def orders_for(dag, signed):
         return asked.forceall or named or (asked.forcetargets and job in dag.targetjobs)
 
     return [
-        claims.Order(origin.outputs, digest(origin.rule, origin.settings), is_forced(job))
+        claims.Order(origin.rule, origin.outputs, digest(origin.settings), is_forced(job))
         for job, origin in signed.items()
         if origin.rule in rules and dag.needrun(job)
     ]

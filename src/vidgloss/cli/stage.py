@@ -45,13 +45,13 @@ def run_stage(main: Callable[..., None]) -> None:
         paths = [value for value in values if isinstance(value, Path)]
         for path in paths:
             verify_checksums(path)
-        need = NEEDS.get(Path(sys.argv[0]).stem)
-        if need and need.kept and (order := next(filter(None, map(order_for, paths)), None)):
-            if not kept.reuse(output := Path(order.outputs[0]), _key(order, paths)):
-                main(**arguments)
-                kept.keep(output)
-        else:
+        program = Path(sys.argv[0]).stem
+        orders = [order for order in map(order_for, paths) if order and order.rule == program and NEEDS[program].kept]
+        if not orders:
             main(**arguments)
+        elif not kept.reuse(output := Path(orders[0].outputs[0]), _key(orders[0], paths)):
+            main(**arguments)
+            kept.keep(output)
 
 
 def _key(order: Order, paths: list[Path]) -> str:
@@ -62,7 +62,7 @@ def _key(order: Order, paths: list[Path]) -> str:
         for path in paths
         if str(path) not in order.outputs
     ]
-    return digest(order.settings, [path.parts[2:] for path in paths], content)
+    return digest(order.rule, order.settings, [path.parts[2:] for path in paths], content)
 
 
 def _converter(hint: Any) -> Callable[[str], Any]:

@@ -26,8 +26,9 @@ FOLDER = Path(".snakemake/runs")
 class Order(NamedTuple):
     """What a run tells a job whose result is kept."""
 
+    rule: str
     outputs: list[str]
-    settings: str  # a hash of its rule and params
+    settings: str  # a hash of its params
     forced: bool  # the user asks for it to be made anew
 
 

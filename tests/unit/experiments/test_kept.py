@@ -19,7 +19,7 @@ def job(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(key, content=None, forced=False, model=MODEL):
-        monkeypatch.setattr(claims, "order_for", lambda _: claims.Order([str(model), str(NOTE)], "", forced))
+        monkeypatch.setattr(claims, "order_for", lambda _: claims.Order("train", [str(model), str(NOTE)], "", forced))
         kept.rescue([model, NOTE])
         shutil.rmtree(model, ignore_errors=True)
         NOTE.unlink(missing_ok=True)
