@@ -1,6 +1,7 @@
 """Training and decoding with the captioning models."""
 
 from copy import deepcopy
+from typing import SupportsFloat
 
 import numpy as np
 import torch.nn.functional as F
@@ -116,7 +117,7 @@ def _captions(model: CaptionModel, events: Events) -> tuple[Outputs, Indices]:
     return captions, np.array([len(caption) + 1 for caption in captions])
 
 
-def _flops(model: CaptionModel, counts: np.ndarray, tokens: float) -> float:
+def _flops(model: CaptionModel, counts: np.ndarray, tokens: SupportsFloat) -> float:
     return forward_flops(model.network, **dict(zip(model.features, counts.sum(axis=0), strict=True)), target=tokens)
 
 

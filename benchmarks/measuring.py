@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import torch
 from torch import nn
@@ -83,7 +83,7 @@ def matmul_rate(setup: Setup) -> float:
     return max(meter.rate for meter in meters)
 
 
-def forward_flops(network: nn.Module, **rows: float) -> float:
+def forward_flops(network: nn.Module, **rows: SupportsFloat) -> float:
     """Two for each weight and each row that it multiplies. Padding and attention's own products do not count.
 
     `rows` gives the number of `text`, `video`, `audio` and `target` rows. A weight's name says which it reads.

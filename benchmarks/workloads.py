@@ -100,7 +100,7 @@ def vatex_pairs(network: Network, recipe: TranslationRecipe, count: int = 6250) 
     text.ids[text.first + 1] = END + lengths[:, 1]
     clip_of, clips = np.arange(count) // CAPTIONS_PER_CLIP, None
     if recipe.uses_video:
-        rows = random_rows(random, (clip_of[-1] + 1) * FRAMES, CLIP.width)
+        rows = random_rows(random, int(clip_of[-1] + 1) * FRAMES, CLIP.width)
         clips = Clips.of_spans(rows, clip_of * FRAMES, np.full(count, FRAMES), CLIP.unit_length)
     return Pairs(Sources(text, clips), targets, clip_of)
 

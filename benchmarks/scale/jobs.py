@@ -32,6 +32,7 @@ def run_measured(folder: Path, arguments: Sequence[str]) -> list[Usage]:
     bash.chmod(0o755)
     usage.write_text("")
     command = [sys.executable, "-m", "vidgloss", "run", *arguments, "--default-resources", f"shell_exec={str(bash)!r}"]
+    command.append("--verbose")
     with log.open("w") as file:
         if subprocess.run(command, cwd=folder, stdout=file, stderr=file).returncode:
             raise UserError(f"The workflow failed. See {log}.")

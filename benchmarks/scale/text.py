@@ -34,13 +34,13 @@ class Language:
             lengths = 1 + 0.25 * magnitude + random.exponential(0.3, WORDS)
             self.space, self.stops = "", "。？！"
         counts = lengths.astype(np.int64)
-        self.words = _join(pa.array(alphabet).take(_zipf(random, len(alphabet), counts.sum(), 1.05)), counts, "")
+        self.words = _join(pa.array(alphabet).take(_zipf(random, len(alphabet), int(counts.sum()), 1.05)), counts, "")
 
     def sentences(
         self, random: np.random.Generator, count: int, words: float, spread: float, vocabulary: int = WORDS
     ) -> pa.Array:
         """Their lengths are log-normal, with a mean of `words`."""
         lengths = np.maximum(1, random.lognormal(np.log(words) - spread**2 / 2, spread, count).round().astype(np.int64))
-        bare = _join(self.words.take(_zipf(random, vocabulary, lengths.sum(), 1.2)), lengths, self.space)
+        bare = _join(self.words.take(_zipf(random, vocabulary, int(lengths.sum()), 1.2)), lengths, self.space)
         stops = pa.array(list(self.stops)).take(_zipf(random, len(self.stops), count, 3))
         return pc.binary_join_element_wise(pc.ascii_capitalize(bare), stops, "")

@@ -11,6 +11,14 @@ ROOT = Path(__file__).resolve().parents[2]
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all the tests that share the demo or the wheel, and each other file stays together."""
+    for item in items:
+        shares = not {"demo", "installed_wheel"}.isdisjoint(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("demo" if shares else item.path.stem))
+
+
 def check(*command, **options):
     done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stdout[-3000:] + done.stderr[-6000:]

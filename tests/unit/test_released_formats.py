@@ -78,7 +78,10 @@ def test_each_model_gets_a_key_of_its_own():
     adoption.adopt_models((jobs := trainings()).values())
     assert len({kept.key_of(run / "model") for run in jobs} - {None}) == len(jobs) == 5
     # Were these to change, every model that users have stored would be trained again.
-    assert [kept.key_of(run / "model") for run in (VIDEO_RUN, STUDENT)] == ["ada863b69e1a0129d8e96680", "3209ef067fe7887747874d54"]
+    assert [kept.key_of(run / "model") for run in (VIDEO_RUN, STUDENT)] == [
+        "ada863b69e1a0129d8e96680",
+        "3209ef067fe7887747874d54",
+    ]
 
 
 def test_a_model_whose_input_was_made_anew_gets_no_key():

@@ -146,7 +146,7 @@ CHANGES = {
     "captioning.download.cookies": ("youtube", "cookies.txt", DOWNLOADING),
     "captioning.download.skip_failed": ("youtube", True, "finish_downloads"),
     "captioning.embeddings": ("captions", "learned", "caption_vocabulary"),
-    "captioning.similarity": ("captions", 0.8, f"+ score_captions {CAPTION_RESULTS}"),
+    "captioning.similarity": ("captions", 0.8, f"+ score_captions draw_caption_training {CAPTION_RESULTS}"),
     "captioning.sweep": ("captions", [0.5], "+ draw_caption_training"),
     "captioning.ablation": ("captions", False, f"+ score_captions {CAPTION_RESULTS}"),
     "captioning.start_from_teacher": ("captions", False, "train_captioner"),

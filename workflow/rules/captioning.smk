@@ -188,8 +188,9 @@ rule draw_caption_training:
         f"{LOGS}/figures/caption-training.log",
     params:
         generated=str(study.generated),
+        similarity=CAPTIONING.similarity,
         revision=2,
     resources:
         **needs("draw_caption_training"),
     shell:
-        stage("draw_caption_training", "input.models", "params.generated", "output.png")
+        stage("draw_caption_training", "input.models", "params.generated", "params.similarity", "output.png")

@@ -39,7 +39,7 @@ class FeatureSpec:
 
         A span that holds no row, or lies outside the video, takes the nearest one.
         """
-        first = np.clip(self.rows_before(start), 0, np.subtract(rows, 1))
+        first = np.clip(self.rows_before(start), 0, np.asarray(rows) - 1)
         return first, np.clip(self.rows_before(end), first + 1, rows) - first
 
 

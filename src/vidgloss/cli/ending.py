@@ -21,7 +21,7 @@ def results(study: Path, made: Iterable[str]) -> Iterator[str]:
     """`made` has the files that the run was asked for, which are up to date."""
     files = set(map(Path, made))
     for names, keys in MAIN_TABLES:
-        if path := next((path for name in names if (path := study / "tables" / f"{name}.json") in files), None):
+        if path := next(filter(files.__contains__, (study / "tables" / f"{name}.json" for name in names)), None):
             table = load_table(path)[0]
             table = table.model_copy(update={"columns": [c for c in table.columns if c.label or c.key in keys]})
             rows, columns = printed_rows(table), table.filled_columns

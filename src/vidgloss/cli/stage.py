@@ -41,8 +41,8 @@ def run_stage(main: Callable[..., None]) -> None:
     with reporting_failures(arguments.pop("log")):
         join_run()
         use_own_scratch()
-        values = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
-        paths = [value for value in values if isinstance(value, Path)]
+        given = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
+        paths = [item for item in given if isinstance(item, Path)]
         for path in paths:
             verify_checksums(path)
         program = Path(sys.argv[0]).stem
