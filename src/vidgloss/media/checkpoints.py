@@ -2,7 +2,6 @@
 
 import logging
 import os
-import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from vidgloss.artifacts.download import download
 from vidgloss.artifacts.files import content_digest
 from vidgloss.errors import UserError
 from vidgloss.experiments.sources import Source
+from vidgloss.media.old_checkpoints import read_old_checkpoint
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +50,11 @@ class Checkpoint:
         with torch.device("meta"):
             network = build()
         try:
-            weights = torch.load(path, map_location="cpu", weights_only=True)  # runs no code from the file
-        except pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError:
+            # Neither runs code from the file.
+            with path.open("rb") as file:
+                is_new = file.read(2) == b"PK"
+            weights = torch.load(path, "cpu", weights_only=True) if is_new else read_old_checkpoint(path)
+        except Exception:  # arbitrary bytes fail in many ways
             raise UserError(f"{path} is not a complete checkpoint of tensors alone. {self._remedy}") from None
         try:
             network.load_state_dict(weights, strict=True, assign=True)

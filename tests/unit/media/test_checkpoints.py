@@ -53,6 +53,20 @@ def test_a_checkpoint_is_downloaded_once_and_verified(site):
         load(replace(checkpoint, sha256="00000000"))
 
 
+@pytest.mark.parametrize("is_new", [False, True])
+def test_both_of_torchs_formats_give_the_saved_tensors(site, is_new):
+    def build():
+        return torch.nn.Sequential(torch.nn.Conv2d(2, 3, 2), torch.nn.BatchNorm2d(3), torch.nn.Linear(4, 2))
+
+    torch.manual_seed(0)
+    weights, shared = build().state_dict(), torch.randn(20)
+    weights |= {"2.weight": shared[3:11].view(4, 2).T, "2.bias": shared[15:19:2].double(), "1.bias": shared[:3]}
+    torch.save(weights, file := io.BytesIO(), _use_new_zipfile_serialization=is_new)
+    place(file.getvalue())
+    loaded = site[0].load(build, torch.device("cpu")).state_dict()
+    torch.testing.assert_close(loaded, weights, rtol=0, atol=0, check_dtype=False)
+
+
 def test_a_mirror_replaces_the_publisher(site, monkeypatch):
     checkpoint, files, _ = site
     files["/copy/weights/a.pth"] = saved(WEIGHTS)
