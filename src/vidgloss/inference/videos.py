@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vidgloss.artifacts.arrays import open_array
 from vidgloss.artifacts.features import ROUNDING, FeatureSpec
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Clips
@@ -33,10 +34,7 @@ def rows_of(video: Video, spec: FeatureSpec) -> NDArray[np.floating]:
         return _checked(video, spec, "the array")
     path = Path(video)
     if path.suffix.lower() == ".npy":
-        try:
-            return _checked(np.load(path, allow_pickle=False), spec, str(path))
-        except ValueError, EOFError:
-            raise UserError(f"{path} is not a complete NumPy array of numbers. Save it with numpy.save.") from None
+        return _checked(np.array(open_array(path)), spec, str(path))
     ((_, rows),) = extract([Source(path.stem, path)], encoder_of(spec))
     if isinstance(rows, MediaError):
         raise UserError(f"{path} gives no {spec.encoder} features: {rows}. Repair or replace it.")

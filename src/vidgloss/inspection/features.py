@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vidgloss.artifacts.arrays import open_array
 from vidgloss.artifacts.features import FeatureStore
-from vidgloss.errors import UserError
 from vidgloss.inspection.layout import Blocks, counted, evenly, facts, grid, spread
 
 PLACES, ROWS_AT_A_PLACE = 32, 64
@@ -32,12 +32,7 @@ def store(folder: Path) -> Blocks:
 
 
 def array(path: Path) -> Blocks:
-    try:
-        values = np.load(path, mmap_mode="r", allow_pickle=False)
-    except ValueError, EOFError:
-        raise UserError(f"{path} is not a complete NumPy array of numbers. Save it with numpy.save.") from None
-    if not isinstance(values, np.ndarray):
-        raise UserError(f"{path} is an archive of several arrays. Save one with numpy.save.")
+    values = open_array(path)
     rows = values[0] if values.ndim == 3 and len(values) == 1 else values  # VATEX's I3D files have a leading axis
     measured = _norms(rows) if rows.ndim == 2 and rows.dtype.kind in "fiu" else {}
     yield facts("Array", {"shape": " × ".join(map(str, values.shape)), "type": str(values.dtype), **measured})

@@ -4,7 +4,7 @@ import logging
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from vidgloss.artifacts.arrays import NotAnArray, open_array
 from vidgloss.artifacts.features import FeatureSpec, FeatureWriter
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, list_files
 from vidgloss.media.decoding import MediaError
 from vidgloss.media.encoders import CLIP_SPECS
-from vidgloss.media.listings import WantedClip, match_names, name_of
+from vidgloss.media.listings import WantedClip, composed, match_names, name_of
 
 logger = logging.getLogger(__name__)
 
@@ -74,19 +75,21 @@ def import_features(clips: Sequence[WantedClip], path: Path, store: FeatureWrite
 
 def usual_width(clips: Sequence[WantedClip], path: Path) -> int:
     """The width of features whose encoder is unknown: that of most of the first arrays."""
-    widths = []
+    widths, problem = [], "Save each as (rows, width) with numpy.save."
     with ExitStack() as open_files:
         for first, *_ in islice(_arrays_of(clips, path, open_files).values(), WIDTH_SAMPLE):
-            with suppress(OSError, ValueError, TypeError):
+            try:
                 widths += _open(first).shape[-1:]
+            except (NotAnArray, OSError, ValueError, TypeError) as error:
+                problem = str(error)
     if not any(widths):
-        raise UserError(f"The arrays in {path} are unreadable or empty. Save each as (rows, width) with numpy.save.")
+        raise UserError(f"The arrays in {path} are unreadable or empty. {problem}")
     return statistics.mode(filter(None, widths))
 
 
 def _arrays_of(clips: Sequence[WantedClip], path: Path, open_files: ExitStack) -> dict[str, list[Array]]:
     """By media id or YouTube id."""
-    arrays = _list_arrays(path, {clip.media_id for clip in clips}, open_files)
+    arrays = _list_arrays(path, {composed(clip.media_id) for clip in clips}, open_files)
     if not (names := match_names(clips, arrays)):
         example = f", such as {next(iter(arrays))}," if arrays else ""
         raise UserError(
@@ -114,7 +117,9 @@ def _list_arrays(path: Path, ids: set[str], open_files: ExitStack) -> dict[str, 
         opened.visit(members.append)
         for member in members:
             if opened.get(member, getclass=True) is h5py.Dataset:
-                arrays[member if member in ids else name_of(PurePosixPath(member), ids)].append((opened, member))
+                arrays[member if composed(member) in ids else name_of(PurePosixPath(member), ids)].append(
+                    (opened, member)
+                )
     return arrays
 
 
@@ -142,13 +147,17 @@ def _read(array: Array, spec: FeatureSpec) -> NDArray[np.float16]:
             rows = np.asarray(stored).astype(np.float16).reshape(-1, spec.width)
         if not np.isfinite(rows).all() or not rows.any():
             raise ValueError("it holds NaN, values beyond float16, or only zeros")
+    except NotAnArray as error:
+        raise MediaError(UNUSABLE, str(error)) from None
     except (OSError, ValueError, TypeError) as error:
+        if isinstance(error, OSError) and error.errno:  # the system's, which says nothing about the array
+            raise
         raise MediaError(UNUSABLE, f"{_name(array)}: {error}") from None
     return rows
 
 
 def _open(array: Array) -> Any:
-    return np.lib.format.open_memmap(array, "r") if isinstance(array, Path) else array[0][array[1]]
+    return open_array(array) if isinstance(array, Path) else array[0][array[1]]
 
 
 def _name(array: Array) -> str:

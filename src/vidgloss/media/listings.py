@@ -1,8 +1,9 @@
 """What passes between the stages that turn clips into features: the clips wanted, and where each one lies."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
@@ -34,29 +35,38 @@ def in_shard(media_id: str, shard: int, shards: int) -> bool:
     return int(digest(media_id), 16) % shards == shard
 
 
+def composed(name: str) -> str:
+    """With each accented letter as one character. macOS saves it in file names as two."""
+    return unicodedata.normalize("NFC", name)
+
+
 def name_of(path: PurePath, ids: Container[str]) -> str:
-    """A file's stem, with as many of its folders as an id such as "day1/take2" has."""
+    """A file's stem, with as many of its folders as an id such as "day1/take2" has. `ids` are `composed`."""
     parts = (*path.parent.parts, path.stem)
     endings = (PurePath(*parts[first:]).as_posix() for first in range(len(parts) - 1))
-    return next((ending for ending in endings if ending in ids), path.stem)
+    return next((ending for ending in endings if composed(ending) in ids), path.stem)
 
 
 def match_names(clips: Sequence[WantedClip], names: Iterable[str]) -> dict[str, list[str]]:
     """For each media id and YouTube id of `clips`, those of `names` that stand for it.
 
-    A name is an id, or yt-dlp's "Title [id]". Ids are case-sensitive, so one in another letter case counts only if
-    it fits a single id, which has no exact match.
+    A name is an id, or yt-dlp's "Title [id]". Ids are case-sensitive, so one in another letter case, or with its
+    accents encoded otherwise, counts only if it fits a single id, which has no closer match.
     """
     ids = {name for clip in clips for name in (clip.media_id, clip.youtube_id)}
-    lookalikes = Counter(name.lower() for name in ids)
-    by_lower_case = {name.lower(): name for name in ids if lookalikes[name.lower()] == 1}
-    exact, loose = defaultdict(list), defaultdict(list)
-    for name in names:
-        if (bare := name if name in ids else re.sub(r".*\[([\w-]+)\]$", r"\1", name)) in ids:
-            exact[bare].append(name)
-        elif bare.lower() in by_lower_case:
-            loose[by_lower_case[bare.lower()]].append(name)
-    return {**loose, **exact}
+    matches: dict[str, list[str]] = {}
+    unmatched = list(names)
+    spellings: list[Callable[[str], str]] = [str, composed, lambda name: composed(name).lower()]
+    for spell in spellings:
+        lookalikes = Counter(map(spell, ids))
+        by_spelling = {spell(name): name for name in ids if lookalikes[spell(name)] == 1}
+        found: dict[str | None, list[str]] = defaultdict(list)
+        for name in unmatched:
+            bare = re.sub(r".*\[([\w-]+)\]$", r"\1", spell(name))
+            found[by_spelling.get(spell(name)) or by_spelling.get(bare)].append(name)
+        unmatched = found[None]
+        matches = {key: stems for key, stems in found.items() if key} | matches
+    return matches
 
 
 def write_wanted(path: Path, clips: Iterable[WantedClip]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import VIDEO_SUFFIXES, list_files
 from vidgloss.media.decoding import MediaError, Source
-from vidgloss.media.listings import WantedClip, Whereabouts, match_names, name_of
+from vidgloss.media.listings import WantedClip, Whereabouts, composed, match_names, name_of
 
 NO_FILE = "no video file"
 
@@ -17,7 +17,7 @@ def find_videos(clips: Sequence[WantedClip], folder: Path) -> Whereabouts:
     """A file named by a clip's media id is the clip. Failing that, one named by its YouTube id is the whole video."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Set video.path to the folder that holds the videos.")
-    files, ids = defaultdict(list), {clip.media_id for clip in clips}
+    files, ids = defaultdict(list), {composed(clip.media_id) for clip in clips}
     for path in list_files(folder, VIDEO_SUFFIXES):
         files[name_of(path.absolute(), ids)].append(path)
     stems = match_names(clips, files)

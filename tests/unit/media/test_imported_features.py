@@ -1,3 +1,5 @@
+import errno
+
 import h5py
 import numpy as np
 import pytest
@@ -29,6 +31,25 @@ def load(tmp_path):
         return FeatureStore(tmp_path / "store")
 
     return run
+
+
+def test_names_that_macos_saved_decomposed_match(folder, tmp_path):
+    np.save(folder / "cafe\u0301.npy", rows(5, 768))
+    with h5py.File(folder / "more.h5", "w") as file:
+        file["e\u0301te\u0301/un"] = rows(7, 768)
+    with write_features(tmp_path / "store", IMPORTED_SPECS["clip-l14"]) as store:
+        import_features([WantedClip(name, name) for name in ("caf\xe9", "\xe9t\xe9/un")], folder, store)
+    assert store.lengths == {"caf\xe9": 5, "\xe9t\xe9/un": 7}
+
+
+def test_a_failed_read_drops_no_clip(folder, load, monkeypatch):
+    def fail(path):
+        raise OSError(errno.EIO, "Input/output error")
+
+    np.save(folder / "a_40.npy", rows(50, 768))
+    monkeypatch.setattr(imported_features, "open_array", fail)
+    with pytest.raises(OSError, match="Input/output"):
+        load(folder)
 
 
 def test_a_folder_of_arrays_is_stored_as_it_is(folder, load):

@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from vidgloss.errors import UserError
@@ -36,6 +38,14 @@ def test_ids_that_differ_only_in_case_are_not_confused(tmp_path):
     place(tmp_path, "abc.mp4")
     found = find_videos([clip("abc"), clip("ABC")], tmp_path)
     assert found[clip("ABC").media_id].reason == NO_FILE
+
+
+@pytest.mark.parametrize(("of_ids", "of_files"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_accents_match_however_they_are_encoded(tmp_path, of_ids, of_files):
+    files = {"café": "café", "Café": "Café", "été/un": "été/un", "한국": "Title [한국]", "naïve": "NAÏVE"}
+    paths = {normalize(of_ids, key): place(tmp_path, normalize(of_files, f"{stem}.mp4")) for key, stem in files.items()}
+    found = find_videos([WantedClip(name, name) for name in paths], tmp_path)
+    assert {name: source.path for name, source in found.items()} == paths
 
 
 def test_two_files_for_one_clip_must_be_equal(tmp_path):
