@@ -32,6 +32,37 @@ def numbered_video(path, seconds, *options, rate=25, first=0, tone=None):
     return path
 
 
+def beeping_video(path, picture_delay=0, sound_delay=0, seconds=6):
+    """Numbered frames, and a beep 3.1 s into the sound. Each stream begins after its delay."""
+    picture = numbered_video(path.with_name("picture.mp4"), seconds, "-bf", 0)
+    beep = f"aevalsrc='sin(2000*t)*between(t,3.1,3.5)':s=48000:d={seconds}"
+    inputs = ["-itsoffset", picture_delay, "-i", picture, "-itsoffset", sound_delay, "-f", "lavfi", "-i", beep]
+    run_ffmpeg(*inputs, "-fps_mode", "passthrough", "-q:v", 2, "-c:a", "mp2", "-max_interleave_delta", 0, path)
+    return path
+
+
+def two_tracks(path, first_flag, second_flag):
+    """The second picture counts from 1000 and is larger. The second sound is stereo, and silent for 1.1 s."""
+    small = numbered_video(path.with_name("small.mp4"), 2, tone=440)
+    large = numbered_video(path.with_name("large.mp4"), 2, "-vf", "scale=192:64", first=1000)
+    late = "aevalsrc='sin(2000*t)*gt(t,1.1)':c=stereo:d=2"
+    inputs = ["-i", small, "-i", large, "-f", "lavfi", "-i", late, "-map", 0, "-map", 1, "-map", 2, "-c:v", "copy"]
+    flags = [first_flag, first_flag, second_flag, second_flag]
+    run_ffmpeg(*inputs, *(part for n, flag in enumerate(flags) for part in (f"-disposition:{n}", flag)), path)
+    return path
+
+
+def changing_shape(path, shapes):
+    """A second for each (width, height), showing a central square of 0.4 times the short side."""
+    parts = [path.with_name(f"part{number}.h264") for number in range(len(shapes))]
+    for part, (width, height) in zip(parts, shapes, strict=True):
+        side = round(0.4 * min(width, height))
+        square = f"color=white:s={side}x{side}:d=1,pad={width}:{height}:-1:-1"
+        run_ffmpeg("-f", "lavfi", "-i", square, "-bf", 0, part)
+    run_ffmpeg("-r", 25, "-i", f"concat:{'|'.join(map(str, parts))}", "-c", "copy", path)
+    return path
+
+
 def number_on(frame):
     height, width, _ = frame.shape
     bits = frame[height // 2, ((np.arange(BITS) + 0.5) * width / BITS).astype(int), 1] > 127

@@ -133,6 +133,7 @@ rule find_videos:
     params:
         folder=of_video(lambda video: str(video.path)),
         files=of_video(user_files),
+        revision=1,
     log:
         f"{LOGS}/find_videos/{{video_set}}.log",
     wildcard_constraints:
@@ -166,9 +167,9 @@ rule extract_features:
     params:
         shards=of_video(lambda video: video.shards),
         encoder=of_video(lambda video: video.encoder),
-        stall_seconds=of_video(lambda video: video.stall_seconds),
+        stall_seconds=untracked(lambda video: video.stall_seconds),
         cache=f"{CACHE}/features",
-        revision=1,
+        revision=2,
     log:
         f"{LOGS}/extract_features/{{video_set}}/{{shard}}.log",
     threads: gpu_threads(8, spare_shares=0)  # decoding, not the GPU, sets the pace
@@ -219,6 +220,7 @@ rule import_features:
         path=of_video(lambda video: str(video.path)),
         files=of_video(user_files),
         encoder=of_video(lambda video: video.encoder),
+        revision=1,
     log:
         f"{LOGS}/import_features/{{video_set}}.log",
     wildcard_constraints:

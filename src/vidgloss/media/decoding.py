@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, ClassVar
@@ -13,31 +14,37 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from vidgloss.errors import UserError
-from vidgloss.media.ffmpeg import find_ffmpeg
+from vidgloss.media.faults import (
+    DAMAGED,
+    NO_PICTURE,
+    NO_SOUND,
+    PAST_THE_END,
+    STALLED,
+    UNREADABLE,
+    MediaError,
+    PassingFault,
+    check_machine,
+)
+from vidgloss.media.ffmpeg import find_ffmpeg, plain_messages
+from vidgloss.media.layout import PICTURE, SOUND, UNINDEXED_FORMATS, layout_of
+from vidgloss.media.read_once import Reading, read_once
 from vidgloss.settings.machine import allowed_threads
+
+__all__ = ["NO_PICTURE", "STALL_SECONDS", "Decoding", "Frames", "MediaError", "Sound", "Source", "decode"]
 
 STALL_SECONDS = 120.0
 MAX_THREADS = 16  # ffmpeg's own limit, when it chooses
-NO_PICTURE = "no picture"
-NO_SOUND = "no sound"
-UNREADABLE = "unreadable file"
-DAMAGED = "damaged or incomplete file"
-STALLED = "decoding stalled"
-PAST_THE_END = "the video ends before the clip starts"
-
-# A seek in these lands between keyframes, so they are decoded from their beginning.
-UNINDEXED_SUFFIXES = (".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob")
 # ffmpeg reports these and still exits with 0.
 DAMAGE = re.compile(r"partial file|ended prematurely|error while decoding|invalid data found|corrupt", re.IGNORECASE)
 
-
-class MediaError(UserError):
-    """Why one video gives no rows. `reason` is short and general, because drops are counted by it."""
-
-    def __init__(self, reason: str, detail: str = "") -> None:
-        super().__init__(f"{reason} ({detail})" if detail else reason)
-        self.reason, self.detail = reason, detail
+# Frames leave at the first one's size, which the variables 0 and 1 keep; 2 and 3 are this frame's. One of another
+# shape gets the same short side, and is cropped or padded about its centre, so the square that encoders read is whole.
+SIDE = (
+    "st(2,trunc(iw*max(sar,1)));st(3,trunc(ih/min(sar,1)));if(not(ld(0)),st(0,ld(2));st(1,ld(3)));"
+    "if(lt(abs(ld(2)/ld(3)*ld(1)/ld(0)-1),0.01),ld({0}),round(ld({1})*min(ld(0),ld(1))/min(ld(2),ld(3))))"
+)
+# A rotation by 0 does the cropping and padding. It learns of a new size only from the filter just before it.
+SQUARE_PIXELS = f"scale=w='{SIDE.format(0, 2)}':h='{SIDE.format(1, 3)}':eval=frame,rotate=0:bilinear=0"
 
 
 @dataclass(frozen=True)
@@ -49,22 +56,28 @@ class Source:
     start: float = 0
     end: float | None = None
 
+    @property
+    def file(self) -> Path | None:
+        """The path, if it can be read more than once."""
+        return self.path if isinstance(self.path, Path) and self.path.is_file() else None
+
 
 @dataclass(frozen=True)
 class Frames:
     """Upright uint8 RGB frames with square pixels, (height, width, 3). Frame k is the one on show at k / rate s."""
 
     rate: float
-    stream: ClassVar = "V:0"  # the capital leaves out cover art
+    kind: ClassVar = PICTURE
     absent: ClassVar = NO_PICTURE
     # The frame on show at a span's start began before it, and an "accurate" seek would discard it.
     seek_options: ClassVar[dict[str, None]] = {"noaccurate_seek": None}
 
-    def output_options(self, skip: float) -> dict[str, Any]:
+    def output_options(self, skip: float = 0, delay: float | None = None) -> dict[str, Any]:
         filters = [
+            *([] if delay is None else [f"setpts=PTS-STARTPTS+round({delay:f}/TB)"]),
             *([f"setpts=PTS-round({skip:f}/TB)"] if skip else []),
             f"fps={self.rate}:round=up:start_time=0",
-            "scale=w='iw*max(sar,1)':h='ih/min(sar,1)'",
+            SQUARE_PIXELS,
         ]
         # PPM states each frame's size, which would otherwise take a second process to learn.
         return {"vf": ",".join(filters), "pix_fmt": "rgb24", "vcodec": "ppm", "format": "image2pipe"}
@@ -82,12 +95,13 @@ class Sound:
 
     rate: int = 16_000
     block: int = 1_600
-    stream: ClassVar = "a:0"
+    kind: ClassVar = SOUND
     absent: ClassVar = NO_SOUND
     seek_options: ClassVar[dict[str, None]] = {}
 
-    def output_options(self, skip: float) -> dict[str, Any]:
+    def output_options(self, skip: float = 0, delay: float | None = None) -> dict[str, Any]:
         filters = [
+            *([] if delay is None else [f"asetpts=PTS-STARTPTS+round({delay:f}/TB)"]),
             *([f"atrim=start={skip:f},asetpts=PTS-round({skip:f}/TB)"] if skip else []),
             # Fill a late start and gaps with silence, to keep in step with the picture, and average the channels.
             f"aresample={self.rate}:async=1:first_pts=0:rematrix_maxval=1",
@@ -110,23 +124,35 @@ def decode(
     Raises `MediaError`, possibly after some pieces, if the source is bad or gives nothing for `stall_seconds`.
     By default ffmpeg takes all the `threads` that this process is allowed.
     """
-    graph = _graph(source, decoding, min(threads or allowed_threads(), MAX_THREADS))
-    return run_ffmpeg(graph, source, decoding.read, decoding.absent, stall_seconds)
+    threads = min(threads or allowed_threads(), MAX_THREADS)
+    with ExitStack() as stack:
+        if source.file:
+            graph, stdin = _file_graph(source, source.file, decoding, threads, stall_seconds), None
+        else:
+            reading = stack.enter_context(read_once(source.path, stall_seconds))
+            after = _options(source, decoding.output_options(source.start))
+            graph = stream_graph(reading, [decoding], {"threads": threads}, after)
+            stdin = reading.stdin
+        graph = graph.global_args("-filter_threads", str(threads))
+        yield from run_ffmpeg(graph, source, decoding.read, decoding.absent, stall_seconds, stdin)
 
 
 def run_ffmpeg[Piece](
-    graph: Any, source: Source, read: Callable[[IO[bytes]], Iterator[Piece]], absent: str, stall_seconds: float | None
+    graph: Any,
+    source: Source,
+    read: Callable[[IO[bytes]], Iterator[Piece]],
+    absent: str,
+    stall_seconds: float | None,
+    stdin: int | None,
 ) -> Generator[Piece]:
     """What `read` makes of the output of an ffmpeg-python graph. `absent` is the reason to give if there is none."""
     command = graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])
-    if isinstance(source.path, Path) and (source.path.is_dir() or not source.path.exists()):
-        raise MediaError(UNREADABLE, "it is a folder" if source.path.is_dir() else "it does not exist")
     ours, theirs = socket.socketpair()  # a pipe whose reads can time out
     ours.settimeout(stall_seconds)
     pieces = 0
     with ours, theirs, ours.makefile("rb") as output, tempfile.TemporaryFile("w+", errors="replace") as messages:
-        # A shell's <(...) names an inherited descriptor. Python's own are not inherited in any case.
-        process = subprocess.Popen(command, stdout=theirs.fileno(), stderr=messages, close_fds=False)
+        # A path in /dev/fd names an inherited descriptor. Python's own are not inherited in any case.
+        process = subprocess.Popen(command, stdin=stdin, stdout=theirs.fileno(), stderr=messages, close_fds=False)
         try:
             theirs.close()
             for piece in read(output):
@@ -134,34 +160,51 @@ def run_ffmpeg[Piece](
                 yield piece
             process.wait(stall_seconds)
         except TimeoutError, subprocess.TimeoutExpired:
-            raise MediaError(STALLED, f"nothing came for {stall_seconds:g} s") from None
+            raise PassingFault(STALLED, f"nothing came for {stall_seconds:g} s") from None
         finally:
             process.kill()
             process.wait()
         messages.seek(0)
-        lines = [re.sub(r"^(\[.*?\] )+", "", line).strip() for line in messages.readlines(1 << 20)]
+        lines = plain_messages(messages.readlines(1 << 20))
+    if source.file:
+        check_machine(process.returncode, lines)
     if any("matches no streams" in line for line in lines):
         raise MediaError(absent, "the file has no such stream")
     if process.returncode:
         raise MediaError(DAMAGED if pieces else UNREADABLE, f"ffmpeg: {lines[0] if lines else process.returncode}")
     damage = next(filter(DAMAGE.search, lines), None)
-    if damage and isinstance(source.path, Path) and source.path.is_file():  # a live stream may start anywhere
+    if damage and source.file:  # a live stream may start anywhere
         raise MediaError(DAMAGED, f"ffmpeg: {damage}")
     if not pieces:
         raise MediaError(PAST_THE_END) if source.start else MediaError(absent, "the stream is empty")
 
 
-def ffmpeg_input(source: Source, **options: Any) -> Any:
-    address = f"file:{source.path}" if isinstance(source.path, Path) else source.path  # a name may hold a colon
+def stream_graph(reading: Reading, wanted: list[Decoding], before: dict[str, Any], after: dict[str, Any]) -> Any:
+    """Of a source that cannot be surveyed first. Only the first of `wanted` must be there."""
+    opened = _input(reading.address, **before)
+    needed, *others = (f"{decoding.kind}:0" for decoding in wanted)
+    if not reading.flags_tracks:
+        return ffmpeg.output(opened[needed], *(opened[f"{other}?"] for other in others), "pipe:1", **after)
+    # With no stream named, ffmpeg takes the default tracks. The output to nowhere makes it refuse mere cover art.
+    check = opened[needed].output("-", format="null", codec="copy")
+    return ffmpeg.merge_outputs(check, opened.output("pipe:1", **after))
+
+
+def _file_graph(source: Source, file: Path, decoding: Decoding, threads: int, stall_seconds: float | None) -> Any:
+    layout = layout_of(file, stall_seconds)
+    delay = layout.delays.get(decoding.kind)
+    seek = source.start if layout.format not in UNINDEXED_FORMATS and delay is None else 0
+    before = {"ss": f"{seek:f}", **decoding.seek_options} if seek else {}
+    stream = _input(file, threads=threads, **layout.input_options, **before)[layout.stream(decoding.kind)]
+    return stream.output("pipe:1", **_options(source, decoding.output_options(source.start - seek, delay)))
+
+
+def _input(path: Path | str, **options: Any) -> Any:
+    address = f"file:{path}" if isinstance(path, Path) else path  # a name may hold a colon
     # Filters that restarted at a change of size or channels would count time from 0 again.
     return ffmpeg.input(address, reinit_filter=0, **options)
 
 
-def _graph(source: Source, decoding: Decoding, threads: int) -> Any:
-    seek = 0 if str(source.path).lower().endswith(UNINDEXED_SUFFIXES) else source.start
-    before = {"ss": f"{seek:f}", **decoding.seek_options} if seek else {}
-    after = decoding.output_options(source.start - seek)
-    if source.end is not None:
-        after["t"] = f"{source.end - source.start:f}"
-    stream = ffmpeg_input(source, threads=threads, **before)[decoding.stream]
-    return stream.output("pipe:1", flush_packets=1, threads=1, **after).global_args("-filter_threads", str(threads))
+def _options(source: Source, options: dict[str, Any]) -> dict[str, Any]:
+    span = {} if source.end is None else {"t": f"{source.end - source.start:f}"}
+    return {"flush_packets": 1, "threads": 1, **options, **span}

@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 VERSION = 1
 FAILURES_IN_A_ROW = 10  # by then the fault lies with the connection, not with the clips
+UPDATE = "pip install --upgrade 'yt-dlp[default,deno]'"  # the extra brings the matching yt-dlp-ejs
 NOTHING_LOST = "Nothing is lost: run the same command later, and downloading resumes where it stopped."
 
 
@@ -50,7 +51,7 @@ class Downloads:
                     self._record(failed, Refusal(Verdict.PASSING, FAILED, refusal.detail))
                 raise UserError(
                     f"{len(failures)} downloads in a row failed, the last with: {failures[clip].detail}\n"
-                    f"Check the network, and that yt-dlp is up to date. {NOTHING_LOST}"
+                    f"Check the network, and update yt-dlp with its helpers: {UPDATE}\n{NOTHING_LOST}"
                 )
 
     def last_pass(self, clips: Sequence[WantedClip]) -> Whereabouts:

@@ -4,21 +4,27 @@ import queue
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidgloss.media.decoding import STALL_SECONDS, MediaError, Source, decode
+from vidgloss.artifacts.files import content_digest
+from vidgloss.media.decoding import STALL_SECONDS, Source, decode
 from vidgloss.media.encoders import Encoder
+from vidgloss.media.faults import DAMAGED, READ_ERROR, UNREADABLE, MediaError, PassingFault, patiently, reading
 from vidgloss.settings.machine import allowed_threads
 
 TOO_SHORT = "too short for one row"
 MAX_WORKERS = 16  # by default; further threads go to each one's ffmpeg
 SPOOL_BYTES = 1 << 22  # of one video's rows; more go to disk
+
+RESTART = np.empty(0)  # in place of a window: those before it came from an attempt that failed
 
 Outcome = NDArray[np.float32] | MediaError
 
@@ -31,19 +37,40 @@ class _Video:
         self.failure: MediaError | None = None
         self.rows = tempfile.SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115 (`outcome` or `cancel` closes it)
         self._windows: queue.Queue[NDArray[Any] | Exception | None] = queue.Queue(2 * encoder.batch_size)
-        self._cancelled = False
         threading.Thread(target=self._decode, args=(encoder, stall_seconds, threads), daemon=True).start()
 
     def _decode(self, encoder: Encoder, stall_seconds: float, threads: int) -> None:
+        decoded = partial(decode, self.source, encoder.decoding, stall_seconds, threads)
         try:
-            with closing(decode(self.source, encoder.decoding, stall_seconds, threads)) as decoded:
-                for window in encoder.windows(decoded):
-                    self._windows.put(window)
-                    if self._cancelled:
-                        return
-            self._windows.put(None)
+            if file := self.source.file:
+                patiently(partial(self._attempt, file, encoder, decoded), file)
+            else:
+                self._fill(encoder, decoded())
+            ending = None
         except Exception as error:
-            self._windows.put(error)
+            ending = error
+        self._put(ending)
+
+    def _attempt(self, file: Path, encoder: Encoder, decoded: Callable[[], Generator[NDArray[Any]]]) -> None:
+        try:
+            if self._put(RESTART):
+                self._fill(encoder, decoded())
+        except MediaError as failure:
+            if not isinstance(failure, PassingFault):
+                _confirm(failure, file, decoded)
+            raise
+
+    def _fill(self, encoder: Encoder, decoded: Generator[NDArray[Any]]) -> None:
+        with closing(decoded):
+            all(map(self._put, encoder.windows(decoded)))
+
+    def _put(self, item: NDArray[Any] | Exception | None) -> bool:
+        """False once nobody waits for it."""
+        try:
+            self._windows.put(item)
+        except queue.ShutDown:
+            return False
+        return True
 
     def windows(self) -> Iterator[NDArray[Any]]:
         while isinstance(item := self._windows.get(), np.ndarray):
@@ -62,10 +89,21 @@ class _Video:
             return rows.reshape(-1, self.width)
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self._windows.shutdown(immediate=True)
         self.rows.close()
-        with suppress(queue.Empty):
-            self._windows.get_nowait()  # wakes the thread if it waits for room
+
+
+def _confirm(failure: MediaError, file: Path, decoded: Callable[[], Iterator[object]]) -> None:
+    """ffmpeg can take a failed read for damage. A bad video fails alike twice, and its bytes can be read."""
+    try:
+        deque(decoded(), maxlen=0)
+    except MediaError as second:
+        if not isinstance(second, PassingFault) and second.reason == failure.reason:
+            if failure.reason in (DAMAGED, UNREADABLE):
+                with reading(file):
+                    content_digest(file)
+            return
+    raise PassingFault(READ_ERROR, str(failure))
 
 
 def extract(
@@ -73,6 +111,7 @@ def extract(
 ) -> Iterator[tuple[Source, Outcome]]:
     """Each source in order, with its read-only rows or the reason why it has none. `workers` videos decode at once.
 
+    A file is tried again after a passing fault, so a `PassingFault` as the reason is one that has persisted.
     Batches are filled in the order of `sources`, whichever decodes first, so equal inputs give equal bits.
     """
     later = iter(sources)
@@ -97,6 +136,10 @@ def extract(
         while decoding:
             video = decoding[0]
             for window in video.windows():
+                if window is RESTART:
+                    batch[:] = [entry for entry in batch if entry[0] is not video]
+                    video.rows.truncate(video.rows.seek(0))
+                    continue
                 batch.append((video, window))
                 if len(batch) == encoder.batch_size:
                     yield from run_batch()

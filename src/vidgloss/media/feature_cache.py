@@ -3,7 +3,10 @@
 import logging
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -13,15 +16,19 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from vidgloss.artifacts.files import atomic_file, digest, remembered_digest, write_text
-from vidgloss.media.decoding import UNREADABLE, MediaError, Source
+from vidgloss.errors import UserError
+from vidgloss.media.cache_upgrade import were_read_rightly
+from vidgloss.media.decoding import Source
 from vidgloss.media.encoders import Encoder
 from vidgloss.media.extraction import extract
+from vidgloss.media.faults import MediaError, PassingFault, patiently, reading
 from vidgloss.media.listings import Whereabouts
 
 logger = logging.getLogger(__name__)
 
-REVISION = 1  # raise it when a change to the code changes the rows
+REVISION = 2  # raise it when a change to the code changes the rows
 CHUNK_ROWS = 8192
+MAX_PASSING_FAULTS = 10  # by then the disk or ffmpeg is at fault, and each further clip would only add to the wait
 
 
 class FullBatches:
@@ -43,33 +50,66 @@ class FullBatches:
 def extract_to_cache(
     sources: Sequence[Source], encoder: Encoder, cache: Path, stall_seconds: float, workers: int | None = None
 ) -> Whereabouts:
-    """The .npy file of each source, extracting only what `cache` lacks. Failures are not cached: they may pass."""
+    """The .npy file of each source, or what is bad about its video. Only what `cache` lacks is extracted.
+
+    A passing fault that persists is an error, which is raised once the other clips are cached.
+    """
     targets: dict[str, Path] = {}
-    failures: dict[str, MediaError] = {}
+    faults: dict[str, PassingFault] = {}
     weights = _other_weights(encoder, cache)
-    for source in sources:
-        try:
-            content = remembered_digest(Path(source.path), cache / "checksums")
-        except (FileNotFoundError, PermissionError) as error:
-            if error.filename != str(source.path):
-                raise
-            failures[source.id] = MediaError(UNREADABLE, str(error))
-            continue
+
+    def target_of(source: Source) -> Path:
+        with reading(path := Path(source.path)):
+            content = remembered_digest(path, cache / "checksums")
         span = [float(source.start), source.end and float(source.end)]
-        key = digest(content, span, asdict(encoder.spec), REVISION, *weights)
-        targets[source.id] = cache / encoder.spec.encoder / key[:2] / f"{key}.npy"
+        keys = (digest(content, span, asdict(encoder.spec), revision, *weights) for revision in (1, REVISION))
+        earlier, target = (cache / encoder.spec.encoder / key[:2] / f"{key}.npy" for key in keys)
+        rows = None if target.exists() else read_cached_rows(earlier)
+        if rows is not None and were_read_rightly(len(rows), source, encoder, stall_seconds):
+            target.parent.mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):  # moved meanwhile, for a copy of this video
+                earlier.replace(target)
+        return target
+
+    def note(source: Source, fault: PassingFault) -> None:
+        faults[str(source.path)] = fault
+        if len(faults) == MAX_PASSING_FAULTS:
+            raise _unfinished(faults)
+
+    with ThreadPoolExecutor(workers or 1) as pool:
+        jobs = [pool.submit(patiently, partial(target_of, source), source.path) for source in sources]
+        try:
+            for source, job in zip(sources, jobs, strict=True):
+                try:
+                    targets[source.id] = job.result()
+                except PassingFault as fault:
+                    note(source, fault)
+        finally:
+            pool.shutdown(cancel_futures=True)
     distinct = {targets[source.id]: source for source in sources if source.id in targets}  # copies share their rows
     new = [source for target, source in distinct.items() if read_cached_rows(target) is None]
     logger.info("Clips to extract: %d. Already cached: %d.", len(new), len(distinct) - len(new))
+    bad: dict[Path, MediaError] = {}
     for source, rows in tqdm(extract(new, encoder, stall_seconds, workers), total=len(new), unit="clip", disable=None):
-        if isinstance(rows, MediaError):
-            failures[source.id] = MediaError(rows.reason, f"{source.path}: {rows.detail or rows.reason}")
-            continue
-        _store(targets[source.id], rows)
-    failures |= {name: failures[distinct[path].id] for name, path in targets.items() if distinct[path].id in failures}
-    for media_id, failure in failures.items():
-        logger.warning("%s is left out: %s", media_id, failure)
-    return {source.id: failures.get(source.id) or Source(source.id, targets[source.id]) for source in sources}
+        if isinstance(rows, PassingFault):
+            note(source, rows)
+        elif isinstance(rows, MediaError):
+            bad[targets[source.id]] = MediaError(rows.reason, f"{source.path}: {rows.detail or rows.reason}")
+            logger.warning("%s is left out: %s", source.id, bad[targets[source.id]])
+        else:
+            _store(targets[source.id], rows)
+    if faults:
+        raise _unfinished(faults)
+    return {media_id: bad.get(target) or Source(media_id, target) for media_id, target in targets.items()}
+
+
+def _unfinished(faults: dict[str, PassingFault]) -> UserError:
+    lines = "".join(f"  {path}: {fault}\n" for path, fault in faults.items())
+    return UserError(
+        f"These videos could not be read, for reasons that do not show them to be bad:\n{lines}"
+        "Finished clips are kept. Check the disk, the files' permissions and the job's memory, or raise stall_seconds, "
+        "and run again. To go on without a video of your own, take it out of its folder."
+    )
 
 
 def read_cached_rows(path: Path) -> NDArray[np.float16] | None:

@@ -10,24 +10,14 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from itertools import takewhile
-from pathlib import Path
 from typing import IO, Any
 
-import ffmpeg
 from numpy.typing import NDArray
 
 from vidgloss.experiments.folders import VIDEO_SUFFIXES
-from vidgloss.media.decoding import (
-    NO_PICTURE,
-    NO_SOUND,
-    Frames,
-    MediaError,
-    Sound,
-    Source,
-    decode,
-    ffmpeg_input,
-    run_ffmpeg,
-)
+from vidgloss.media.decoding import Frames, Sound, Source, decode, run_ffmpeg, stream_graph
+from vidgloss.media.faults import NO_PICTURE, NO_SOUND, MediaError
+from vidgloss.media.read_once import read_once
 
 # How far one may fall behind the other before a stand-in fills its gap. This bounds what is set aside.
 SOUND_PATIENCE = 5  # seconds; then silence
@@ -45,22 +35,19 @@ def decode_together(
 
     Read the two in step, from one thread. Leaving the block ends ffmpeg.
     """
-    path = source.path
-    if isinstance(path, Path) and path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES and not input_format:
+    if source.file and source.file.suffix.lower() in VIDEO_SUFFIXES and not input_format:
         # As in extraction, where each stream ends by itself and no stand-in is needed.
         with closing(decode(source, frames)) as pictures, closing(_sound_if_any(source, sound)) as blocks:
             yield pictures, blocks
         return
-    opened = ffmpeg_input(source, **({"format": input_format} if input_format else {}))
-    streams, options = [opened[frames.stream]], frames.output_options(0)
-    if sound:
-        streams.append(opened[f"{sound.stream}?"])
-        options |= sound.output_options(0) | {"acodec": "pcm_f32le"}
-    options |= {"format": "avi", "flush_packets": 1, "max_interleave_delta": 1}  # hold nothing back
-    graph = ffmpeg.output(*streams, "pipe:1", **options)
-    with closing(run_ffmpeg(graph, source, _chunks, NO_PICTURE, stall_seconds)) as chunks:
-        splitter = _Splitter(chunks, frames, sound or Sound())
-        yield frames.read(_as_file(splitter.frames())), splitter.sound.read(_as_file(splitter.samples()))
+    before = {"format": input_format} if input_format else {}
+    after = frames.output_options() | (sound.output_options() | {"acodec": "pcm_f32le"} if sound else {"an": None})
+    after |= {"format": "avi", "flush_packets": 1, "max_interleave_delta": 1}  # hold nothing back
+    with read_once(source.path, stall_seconds) as reading:
+        graph = stream_graph(reading, [frames, sound] if sound else [frames], before, after)
+        with closing(run_ffmpeg(graph, source, _chunks, NO_PICTURE, stall_seconds, reading.stdin)) as chunks:
+            splitter = _Splitter(chunks, frames, sound or Sound())
+            yield frames.read(_as_file(splitter.frames())), splitter.sound.read(_as_file(splitter.samples()))
 
 
 def _sound_if_any(source: Source, sound: Sound | None) -> Generator[NDArray[Any]]:

@@ -4,15 +4,20 @@ import errno
 import os
 import re
 import shutil
+import ssl
 import subprocess
 import sys
 import tempfile
 from enum import Enum, auto
 from pathlib import Path
 
+import requests.certs
+
 from vidgloss.errors import UserError
-from vidgloss.media.decoding import PAST_THE_END, Frames, MediaError, Source, decode
-from vidgloss.media.ffmpeg import find_ffmpeg
+from vidgloss.media.decoding import Frames, Source, decode
+from vidgloss.media.faults import PAST_THE_END, MediaError
+from vidgloss.media.ffmpeg import find_cutting_ffmpeg
+from vidgloss.media.layout import stated_seconds
 from vidgloss.media.listings import WantedClip
 from vidgloss.settings.machine import allowed_threads
 from vidgloss.settings.video import DownloadSettings
@@ -64,7 +69,7 @@ def download(clip: WantedClip, target: Path, settings: DownloadSettings, stall_s
     """Write the clip to `target`, cut to the frame and checked by decoding it, or raise a `Refusal`."""
     with tempfile.TemporaryDirectory(prefix="vidgloss-") as name:
         scratch = Path(name)
-        (scratch / "ffmpeg").symlink_to(Path(find_ffmpeg()).absolute())  # yt-dlp cuts only with one so named on PATH
+        (scratch / "ffmpeg").symlink_to(Path(find_cutting_ffmpeg()).absolute())  # yt-dlp cuts only with one on PATH
         programs = os.pathsep.join([name, str(Path(sys.executable).parent), *os.get_exec_path()])  # and deno
         command = [sys.executable, "-m", "yt_dlp", *_options(clip, stall_seconds)]
         if settings.cookies:  # a copy, because yt-dlp writes to it
@@ -72,7 +77,7 @@ def download(clip: WantedClip, target: Path, settings: DownloadSettings, stall_s
         done = subprocess.run(
             [*command, "--", settings.url.replace("{id}", clip.youtube_id)],
             cwd=scratch,
-            env={**os.environ, "PATH": programs},
+            env={"SSL_CERT_FILE": _certificates(), **os.environ, "PATH": programs},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -87,7 +92,7 @@ def download(clip: WantedClip, target: Path, settings: DownloadSettings, stall_s
         files = sorted(scratch.glob("clip.*"))
         if done.returncode or len(files) != 1:
             raise classify(errors[-1].strip() if errors else f"yt-dlp gave no video (exit status {done.returncode})")
-        _check_length(clip, files[0], _video_seconds(done.stderr), stall_seconds)
+        _check_length(clip, files[0], stated_seconds(done.stderr), stall_seconds)
         shutil.move(files[0], target)
 
 
@@ -105,10 +110,9 @@ def _options(clip: WantedClip, stall_seconds: float) -> list[str]:
     return options
 
 
-def _video_seconds(messages: str) -> float | None:
-    """The whole video's length, as ffmpeg reported it while cutting."""
-    match = re.search(r"^\s*Duration: (\d+):(\d+):([\d.]+)", messages, re.MULTILINE)
-    return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3]) if match else None
+def _certificates() -> str:
+    """The wheel's ffmpeg looks for them only where Debian keeps them."""
+    return ssl.get_default_verify_paths().cafile or requests.certs.where()
 
 
 def _check_length(clip: WantedClip, path: Path, video_seconds: float | None, stall_seconds: float) -> None:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from sample_videos import number_on, numbered_video, run_ffmpeg
 
-from vidgloss.media import decoding
+from vidgloss.media import faults
 from vidgloss.media.decoding import Frames, MediaError, Sound, Source, decode
 
 pytestmark = pytest.mark.usefixtures("each_ffmpeg")
@@ -49,7 +49,7 @@ def test_a_span_between_keyframes_gives_exactly_its_frames(tmp_path, name):
     assert numbers(video, 5, 7) == list(range(125, 175, 5))
     assert numbers(video, 5.1, 5.7) == [127, 132, 137]
     assert numbers(video, 8, 18) == list(range(200, 225, 5))
-    assert failure(video, 20, 30) == decoding.PAST_THE_END
+    assert failure(video, 20, 30) == faults.PAST_THE_END
 
 
 def test_a_change_of_size_within_a_stream_repeats_no_frames(tmp_path):
@@ -69,20 +69,20 @@ def test_bad_files_name_their_cause(tmp_path):
     whole = numbered_video(tmp_path / "whole.mp4", 20, "-movflags", "faststart").read_bytes()
     matroska = numbered_video(tmp_path / "whole.mkv", 20).read_bytes()
     for name, content, reason in [
-        ("empty.mp4", b"", decoding.UNREADABLE),
-        ("page.mp4", b"<html>Not found</html>", decoding.UNREADABLE),
-        ("cut.mp4", whole[:-2000], decoding.DAMAGED),
-        ("cut.mkv", matroska[:-2000], decoding.DAMAGED),
+        ("empty.mp4", b"", faults.UNREADABLE),
+        ("page.mp4", b"<html>Not found</html>", faults.UNREADABLE),
+        ("cut.mp4", whole[:-2000], faults.DAMAGED),
+        ("cut.mkv", matroska[:-2000], faults.DAMAGED),
     ]:
         (tmp_path / name).write_bytes(content)
         assert failure(tmp_path / name) == reason, name
-    assert failure(tmp_path / "absent.mp4") == failure(tmp_path) == decoding.UNREADABLE
-    assert failure(tmp_path / "whole.mp4", kind=Sound()) == decoding.NO_SOUND
+    assert failure(tmp_path / "absent.mp4") == failure(tmp_path) == faults.UNREADABLE
+    assert failure(tmp_path / "whole.mp4", kind=Sound()) == faults.NO_SOUND
 
 
 def test_a_source_that_gives_nothing_stalls(tmp_path):
     os.mkfifo(tmp_path / "hanging.mp4")
-    assert failure(tmp_path / "hanging.mp4", stall_seconds=0.3) == decoding.STALLED
+    assert failure(tmp_path / "hanging.mp4", stall_seconds=0.3) == faults.STALLED
 
 
 def test_a_live_pipe_gives_frames_before_it_ends(tmp_path):
@@ -134,7 +134,7 @@ def test_real_awkward_videos_give_the_right_frames(real_data):
     for name, (count, height, width) in REAL_VIDEOS.items():
         shapes = [frame.shape for frame in frames(real_data / "videos" / name)]
         assert (len(shapes), set(shapes)) == (count, {(height, width, 3)}), name
-    assert failure(real_data / "videos/ac3.mkv") == decoding.NO_PICTURE
+    assert failure(real_data / "videos/ac3.mkv") == faults.NO_PICTURE
     assert len(samples(real_data / "videos/ac3.mkv")) == pytest.approx(32_000, abs=600)
 
 

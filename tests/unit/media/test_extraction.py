@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sample_videos import FrameNumbers, numbered_video
 
-from vidgloss.media import decoding, extraction
+from vidgloss.media import extraction, faults
 from vidgloss.media.decoding import Source
 from vidgloss.media.extraction import extract
 from vidgloss.media.feature_cache import extract_to_cache
@@ -34,7 +34,7 @@ def test_a_corrupt_or_hanging_video_costs_only_itself(video, tmp_path):
     os.mkfifo(tmp_path / "hanging.mp4")
     sources = [Source("a", video, 0, 1), Source("cut", tmp_path / "cut.mkv"), Source("hang", tmp_path / "hanging.mp4")]
     results = {s.id: rows for s, rows in extract([*sources, Source("b", video, 1, 2)], FrameNumbers(), 3, workers=4)}
-    assert (results["cut"].reason, results["hang"].reason) == (decoding.DAMAGED, decoding.STALLED)
+    assert (results["cut"].reason, results["hang"].reason) == (faults.DAMAGED, faults.STALLED)
     assert [*results["a"][:, 0], *results["b"][:, 0]] == list(range(0, 50, 5))
 
 
@@ -103,4 +103,4 @@ def test_copies_are_extracted_once_and_fail_together(video, tmp_path):
     sources = [Source(name, path, 0, 0.4) for name, path in zip("abcd", [video, broken] * 2, strict=True)]
     found = extract_to_cache(sources, encoder := FrameNumbers(), tmp_path / "cache", 30)
     assert encoder.batches == [2] and found["a"].path == found["c"].path
-    assert found["b"].reason == found["d"].reason == decoding.UNREADABLE
+    assert found["b"].reason == found["d"].reason == faults.UNREADABLE

@@ -2,7 +2,9 @@ import pytest
 from sample_videos import number_on, numbered_video, video_site
 
 from vidgloss.errors import UserError
-from vidgloss.media.decoding import PAST_THE_END, Frames, Sound, Source, decode
+from vidgloss.media.decoding import Frames, Sound, Source, decode
+from vidgloss.media.faults import PAST_THE_END
+from vidgloss.media.ffmpeg import find_cutting_ffmpeg
 from vidgloss.media.listings import WantedClip
 from vidgloss.media.youtube import Refusal, Verdict, classify, download
 from vidgloss.settings.video import DownloadSettings
@@ -72,6 +74,14 @@ def test_a_reported_success_without_the_frames_is_refused(url, tmp_path, video, 
         fetch(tmp_path / "clip.mp4", url, video, *span)
     assert (caught.value.verdict, caught.value.reason) == (verdict, reason)
     assert not (tmp_path / "clip.mp4").exists()
+
+
+@pytest.mark.parametrize(("version", "is_used"), [("8.1", False), ("n8.1.2", False), ("8.0.1", True), ("8.10", True)])
+def test_an_ffmpeg_that_breaks_sections_is_passed_over(tmp_path, monkeypatch, version, is_used):
+    (program := tmp_path / "ffmpeg").write_text(f"#!/bin/sh\necho ffmpeg version {version} Copyright\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert (find_cutting_ffmpeg() == str(program)) == is_used
 
 
 def test_cookies_in_another_format_are_named_and_not_shown(url, tmp_path):
