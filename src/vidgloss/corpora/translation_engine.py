@@ -136,7 +136,8 @@ class _Session(requests.Session):
                 {"data": form, "headers": {"Authorization": f"DeepL-Auth-Key {form.pop('auth_key')}"}},
             )
         # A proxy would be shown a plain request to this machine. For HTTPS it only carries a tunnel.
-        response = super().request(method, url, **options | {"timeout": self.timeout_seconds, "proxies": {"http": ""}})
+        options |= {"timeout": self.timeout_seconds, "proxies": {"http": ""}}
+        response = super().request(method, url, **options)
         response.raise_for_status()
         # MyMemory gives its errors with status 200, in the place of the translation.
         if self.engine == "mymemory" and (status := int(response.json()["responseStatus"])) != 200:

@@ -7,10 +7,11 @@ descriptions of tensors, whose bounds NumPy checks.
 import pickle
 from collections import OrderedDict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 MAGIC = 0x1950A86A20F9469CFC6C
 STORAGE_TYPES = {"FloatStorage": "<f4", "DoubleStorage": "<f8", "HalfStorage": "<f2", "LongStorage": "<i8"}
@@ -60,10 +61,18 @@ def read_old_checkpoint(path: Path) -> dict[str, torch.Tensor]:
         if next_value() != MAGIC:
             raise ValueError("it is no checkpoint")
         _version, _machine, views, keys = (next_value() for _ in range(4))
-        storages = {key: np.fromfile(file, types[key], int.from_bytes(file.read(8), "little")) for key in keys}
+        storages = {key: _read_storage(file, types[key]) for key in keys}
     tensors = {}
     for name, ((key, first), offset, shape, strides) in views.items():
         storage = storages[key]
         offset, strides = (first + offset) * storage.itemsize, [stride * storage.itemsize for stride in strides]
         tensors[name] = torch.from_numpy(np.ndarray(shape, storage.dtype, storage, offset, strides))
     return tensors
+
+
+def _read_storage(file: IO[bytes], kind: str) -> NDArray[Any]:
+    count = int.from_bytes(file.read(8), "little")
+    storage = np.fromfile(file, kind, count)
+    if not 0 < len(storage) == count:  # NumPy checks no bounds against an empty buffer
+        raise EOFError("a storage is cut short")
+    return storage

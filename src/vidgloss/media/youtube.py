@@ -11,7 +11,7 @@ import tempfile
 from enum import Enum, auto
 from pathlib import Path
 
-import requests.certs
+import requests.utils
 
 from vidgloss.errors import UserError
 from vidgloss.media.decoding import Frames, Source, decode
@@ -112,7 +112,7 @@ def _options(clip: WantedClip, stall_seconds: float) -> list[str]:
 
 def _certificates() -> str:
     """The wheel's ffmpeg looks for them only where Debian keeps them."""
-    return ssl.get_default_verify_paths().cafile or requests.certs.where()
+    return ssl.get_default_verify_paths().cafile or requests.utils.DEFAULT_CA_BUNDLE_PATH
 
 
 def _check_length(clip: WantedClip, path: Path, video_seconds: float | None, stall_seconds: float) -> None:
