@@ -68,5 +68,6 @@ def _pump(piece: bytes, pipe: IO[bytes], target: socket.socket) -> None:
     with suppress(OSError):  # ffmpeg has ended
         while piece:
             target.sendall(piece)
-            piece = b"" if target in select.select([pipe, target], [], [])[0] else pipe.read(1 << 16)
+            ready, _, _ = select.select([pipe.fileno(), target.fileno()], [], [])
+            piece = b"" if target.fileno() in ready else pipe.read(1 << 16)
         target.shutdown(socket.SHUT_WR)
