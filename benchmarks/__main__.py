@@ -15,9 +15,9 @@ import torch
 from benchmarks.measuring import Mismatch, Setup, matmul_rate
 from benchmarks.rows import FURTHER, FURTHER_ON_A_GPU, MAIN, Row
 from benchmarks.workloads import real_samples
+from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 from vidgloss.nn.devices import default_device, describe_device
-from vidgloss.settings.base import unknown_name
 
 ROWS = MAIN | FURTHER
 COLUMNS = "{:20} {:>9} {:>9} {:12} {:>6} {:>9}  {}"

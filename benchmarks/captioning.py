@@ -15,7 +15,7 @@ from benchmarks.training import TRAINING_PASSES, Baseline, train_in_turns
 from benchmarks.workloads import activitynet_events, captioner, typical
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events
-from vidgloss.training.batching import Indices, shuffled_batches
+from vidgloss.nn.batching import Indices, shuffled_batches
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.trainer import Task
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.measuring import Measured, Meter, Mismatch, Setup
+from vidgloss.nn.batching import Indices
 from vidgloss.settings.recipes import TrainingSettings
-from vidgloss.training.batching import Indices
 from vidgloss.training.resume import ResumeFile
 from vidgloss.training.trainer import Task, Trainer
 

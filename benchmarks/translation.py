@@ -14,9 +14,9 @@ from benchmarks.training import TRAINING_PASSES, Baseline, train_in_turns
 from benchmarks.workloads import FRAMES, numbered_words, translator, typical, vatex_pairs
 from vidgloss.artifacts.tokens import END
 from vidgloss.inference.sources import Sources
+from vidgloss.nn.batching import Indices, shuffled_batches
 from vidgloss.nn.translators import Network
 from vidgloss.settings.recipes import TranslationRecipe
-from vidgloss.training.batching import Indices, shuffled_batches
 from vidgloss.training.translation import Pairs, translation_task
 
 PAPER_BATCH = 32

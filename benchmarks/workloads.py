@@ -16,13 +16,13 @@ from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.media.encoders import CLIP_SPECS, I3D_SPEC, VGGISH_SPEC
+from vidgloss.nn.batching import Indices
 from vidgloss.nn.translators import Network, build_network
 from vidgloss.settings.base import merged
 from vidgloss.settings.captioning import CaptionRecipe
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.caption_words import caption_words
 from vidgloss.text.tokenizers import PieceTokenizer, WordTokenizer
-from vidgloss.training.batching import Indices
 from vidgloss.training.translation import Pairs
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -4,8 +4,8 @@ from made_up_study import SEGMENTS, build_table, plan_of, study_with, write_vate
 
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.predictions import prediction_details, read_predictions, write_predictions
+from vidgloss.engine.jobs import Job, JobRecord
 from vidgloss.experiments.captioning import caption_plan, system_name, targets_of
-from vidgloss.experiments.jobs import Job, JobRecord
 from vidgloss.reporting.report.page import render_report
 
 STUDY = "results/made-up"

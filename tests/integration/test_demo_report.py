@@ -4,7 +4,7 @@ import pytest
 from pages import example_sets, findings_of, parse_page, text_of, with_class
 
 from vidgloss import load_model, read_corpus, read_features, read_predictions, read_table
-from vidgloss.experiments.jobs import JobRecord
+from vidgloss.engine.jobs import JobRecord
 from vidgloss.inspection.kinds import describe
 from vidgloss.inspection.study import job_states
 

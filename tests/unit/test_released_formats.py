@@ -12,8 +12,8 @@ from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.features import FeatureStore, write_features
 from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import load_table
-from vidgloss.experiments import kept
-from vidgloss.experiments.origins import Origins
+from vidgloss.engine import kept
+from vidgloss.engine.origins import Origins
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events, read_events
 from vidgloss.inspection.kinds import describe

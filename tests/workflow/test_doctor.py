@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from vidgloss.experiments.jobs import Job
+from vidgloss.engine.jobs import Job
 from vidgloss.inspection.doctor import disk, machine
 from vidgloss.inspection.doctor.findings import Outlook
 from vidgloss.inspection.doctor.inputs import check_inputs

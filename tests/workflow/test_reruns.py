@@ -12,9 +12,9 @@ import yaml
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, OutputSettings, Quietness, ResourceSettings
 
+from vidgloss.engine.origins import Origins
 from vidgloss.experiments import recipes
 from vidgloss.experiments.captioning import CaptionRun
-from vidgloss.experiments.origins import Origins
 from vidgloss.runs import Run
 from vidgloss.settings.base import merged
 from vidgloss.settings.own import OwnCorpus, OwnVideoSettings

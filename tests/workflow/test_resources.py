@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from vidgloss.experiments.needs import NEEDS
+from vidgloss.engine.needs import NEEDS
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from vidgloss.errors import UserError
-from vidgloss.experiments.jobs import hash_files
+from vidgloss.engine.jobs import hash_files
 from vidgloss.experiments.sources import locate
 from vidgloss.settings.base import merged
 from vidgloss.settings.files import read_places, with_places

@@ -8,10 +8,10 @@ from contextlib import suppress
 from snakemake.settings.enums import RerunTrigger
 
 from vidgloss.artifacts.files import digest
-from vidgloss.experiments import claims, kept
-from vidgloss.experiments.jobs import JobRecord
-from vidgloss.experiments.needs import NEEDS
-from vidgloss.experiments.origins import Origin, Origins
+from vidgloss.engine import claims, kept
+from vidgloss.engine.jobs import JobRecord
+from vidgloss.engine.needs import NEEDS
+from vidgloss.engine.origins import Origin, Origins
 from vidgloss.experiments.own import require_own_files, text_files
 
 TRAININGS = ("train_translator", "train_captioner")

@@ -1,7 +1,7 @@
 """The study's report, and the record of its jobs that the report and `vidgloss inspect` read."""
 
 from vidgloss.experiments.captioning import caption_plan
-from vidgloss.experiments.jobs import Job, JobRecord, hash_files, hash_settings
+from vidgloss.engine.jobs import Job, JobRecord, hash_files, hash_settings
 
 
 report: "../report/workflow.rst"

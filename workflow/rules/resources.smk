@@ -3,7 +3,7 @@
 import os
 from itertools import cycle, islice
 
-from vidgloss.experiments.needs import NEEDS
+from vidgloss.engine.needs import NEEDS
 from vidgloss.settings.machine import memory_mb, visible_gpus
 
 SLOWER_WITHOUT_GPU = 6

@@ -8,13 +8,16 @@ import zipfile
 from collections.abc import Sized
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import requests
 from tqdm import tqdm
 
 from vidgloss.artifacts.files import open_binary, read_json, read_lines
 from vidgloss.errors import UserError
-from vidgloss.experiments.sources import Source
+
+if TYPE_CHECKING:
+    from vidgloss.experiments.sources import Source
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 def clean(arguments: argparse.Namespace) -> None:
     from humanfriendly import format_size
 
-    from vidgloss.experiments.claims import end_dead_runs
+    from vidgloss.engine.claims import end_dead_runs
     from vidgloss.inspection.layout import grid
     from vidgloss.inspection.unused import RESULTS, find_unused, sizes
 

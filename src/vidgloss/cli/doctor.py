@@ -32,7 +32,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 
 def print_findings(arguments: argparse.Namespace) -> None:
-    from vidgloss.experiments.jobs import Job
+    from vidgloss.engine.jobs import Job
     from vidgloss.inspection.doctor.disk import check_disk
     from vidgloss.inspection.doctor.findings import Outlook
     from vidgloss.inspection.doctor.inputs import check_inputs

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from vidgloss.experiments.needs import NEEDS
+from vidgloss.engine.needs import NEEDS
 
 
 def claim(locks: Path, gpus: Sequence[str]) -> str:

@@ -15,8 +15,8 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from vidgloss.engine import kept
 from vidgloss.errors import UserError
-from vidgloss.experiments import kept
 from vidgloss.inspection.history import read_history
 
 QUIET_SECONDS = 60  # off a terminal, a step of many jobs reports this often

@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidgloss.cli.failures import reporting_failures
-from vidgloss.experiments.needs import NEEDS
+from vidgloss.engine.needs import NEEDS
 
 logger = logging.getLogger("vidgloss")
 

@@ -13,9 +13,9 @@ from pydantic import BaseModel, TypeAdapter
 from vidgloss.artifacts.checksums import checksums_of, verify_checksums
 from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.cli.failures import reporting_failures
-from vidgloss.experiments import kept
-from vidgloss.experiments.claims import Order, join_run, order_for, use_own_scratch
-from vidgloss.experiments.needs import NEEDS
+from vidgloss.engine import kept
+from vidgloss.engine.claims import Order, join_run, order_for, use_own_scratch
+from vidgloss.engine.needs import NEEDS
 
 
 def run_stage(main: Callable[..., None]) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidgloss.artifacts.files import content_digest, digest
+from vidgloss.engine.origins import HASHED_BYTES
 from vidgloss.experiments.comparisons import compare_clips, compare_runs
 from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
-from vidgloss.experiments.origins import HASHED_BYTES
 from vidgloss.experiments.own_files import missing_path, naming_the_setting, open_table
 from vidgloss.experiments.plans import CORPORA, Entry, Plan, labels_of
 from vidgloss.experiments.translation import Definition

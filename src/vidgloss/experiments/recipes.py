@@ -6,10 +6,11 @@ from typing import Any
 
 import yaml
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import CaptionRun
 from vidgloss.runs import Run
-from vidgloss.settings.base import merged, unknown_name
+from vidgloss.settings.base import merged
 from vidgloss.settings.captioning import CaptionRecipe
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.settings.study import Study

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 from vidgloss.experiments.own import OWN_TABLES
 from vidgloss.experiments.plans import Plan
 from vidgloss.experiments.translation import TABLES
-from vidgloss.settings.base import unknown_name
 from vidgloss.settings.study import Study
 
 CAPTIONING = ("caption-latency", "caption-training", "latency-quality")

@@ -10,12 +10,12 @@ from tqdm import tqdm
 from vidgloss.artifacts.tokens import END, START
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Sources
+from vidgloss.nn.batching import cut
 from vidgloss.nn.devices import mixed_precision
 from vidgloss.nn.packing import to_device
 from vidgloss.nn.translators import Network
 from vidgloss.search.beam import beam_search
 from vidgloss.settings.recipes import TranslationRecipe
-from vidgloss.training.batching import cut
 
 CPU_BEAMS = 480  # in a batch
 GPU_BYTES_PER_BEAM = 8 << 20  # twice the most that a beam of the papers' models needs in bfloat16, at 200 tokens

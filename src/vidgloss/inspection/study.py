@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
-from vidgloss.experiments.jobs import Job, JobRecord
+from vidgloss.engine.jobs import Job, JobRecord
 from vidgloss.inspection.history import read_history
 from vidgloss.inspection.layout import Blocks, facts, grid, shown
 

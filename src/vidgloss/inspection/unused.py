@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidgloss.artifacts.files import read_json
+from vidgloss.engine import jobs, kept
+from vidgloss.engine.origins import Origins
 from vidgloss.errors import UserError
 from vidgloss.evaluation.comet_environment import environment_folder
-from vidgloss.experiments import jobs, kept
-from vidgloss.experiments.origins import Origins
 from vidgloss.experiments.plans import RANKING_KEY
 
 RESULTS = Path("results")

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 from vidgloss.media.decoding import Decoding
-from vidgloss.settings.base import unknown_name
 from vidgloss.settings.video import ENCODERS
 
 # `weights` is open_clip's model and tag. Without "-quickgelu", OpenAI's weights load but give other features.

@@ -14,8 +14,8 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.files import content_digest, digest, read_json, remembered_digest
 from vidgloss.artifacts.journal import Journal
 from vidgloss.artifacts.model import read_model_card
+from vidgloss.engine.origins import Origin, Origins, package_versions
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, fingerprint, list_files
-from vidgloss.experiments.origins import Origin, Origins, package_versions
 
 NO_SETTINGS = ("cache", "files")  # params that say only where things lie, or when they were saved
 

@@ -1,6 +1,5 @@
 """What all settings share: unknown keys are refused, and mistakes read as plain messages."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from itertools import pairwise
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 
 MAX_PROBLEMS = 6  # in one message
@@ -58,13 +58,6 @@ def _describe(problem: Mapping[str, Any]) -> str:
     # Pydantic puts the kind of an architecture among the keys.
     keys = [str(key) for before, key in pairwise(["", *problem["loc"]]) if (before, key) not in KIND_TAGS]
     return f"  {'.'.join(keys)}: {message}" if keys else f"  {message}"
-
-
-def unknown_name(kind: str, name: str, valid: list[str]) -> str:
-    """The message for a name that does not exist, with the nearest one that does."""
-    nearest = difflib.get_close_matches(name, valid, n=1, cutoff=0.5)
-    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(valid)}."
-    return f"Unknown {kind} '{name}'. {hint}"
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.runs import TEXT_ONLY
-from vidgloss.settings.base import Settings, unknown_name
+from vidgloss.settings.base import Settings
 from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
 
 SPLITS = ("train", "validation", "test")

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.runs import TEXT_ONLY, languages_of
-from vidgloss.settings.base import Settings, unknown_name
+from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
 from vidgloss.settings.own import CorpusName, Layout, OwnCorpus, check_language

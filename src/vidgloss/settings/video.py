@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from vidgloss.settings.base import Address, Settings, unknown_name
+from vidgloss.catalog.base import unknown_name
+from vidgloss.settings.base import Address, Settings
 
 CLIP_ENCODERS = ("clip-l14", "clip-b32")
 PRETRAINED_ENCODERS = (*CLIP_ENCODERS, "i3d", "vggish")

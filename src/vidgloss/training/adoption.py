@@ -8,9 +8,9 @@ from typing import Any
 
 from vidgloss.artifacts.files import content_digest, digest, write_text
 from vidgloss.artifacts.model import read_model_card
+from vidgloss.engine import kept
+from vidgloss.engine.origins import Origin
 from vidgloss.errors import UserError
-from vidgloss.experiments import kept
-from vidgloss.experiments.origins import Origin
 from vidgloss.runs import Run, languages_of
 from vidgloss.settings.captioning import CaptionRecipe
 from vidgloss.settings.recipes import TranslationRecipe

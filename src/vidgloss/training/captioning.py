@@ -14,9 +14,9 @@ from vidgloss.artifacts.tokens import Sentences
 from vidgloss.evaluation.captions import CaptionScorer, sample_videos
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.inference.events import Events
+from vidgloss.nn.batching import Indices, similar_length_batches
 from vidgloss.nn.captioner import Streams
 from vidgloss.text.caption_words import caption_words
-from vidgloss.training.batching import Indices, similar_length_batches
 from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
 from vidgloss.training.losses import Forced, token_loss
 from vidgloss.training.trainer import Task

@@ -8,7 +8,7 @@ from typing import Any
 from vidgloss.artifacts.checksums import write_checksums
 from vidgloss.artifacts.files import atomic_folder
 from vidgloss.artifacts.model import read_model_card, write_model_card
-from vidgloss.experiments import kept
+from vidgloss.engine import kept
 from vidgloss.training.curves import Curves, curves_folder
 
 

@@ -7,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from vidgloss.artifacts.tokens import Sentences
+from vidgloss.nn.batching import Indices
 from vidgloss.nn.packing import Packed
-from vidgloss.training.batching import Indices
 
 IGNORED = -100  # the label that PyTorch's losses leave out
 

@@ -20,10 +20,10 @@ from tqdm import tqdm
 
 from vidgloss.artifacts.model import TrainingRecord, write_history
 from vidgloss.errors import UserError
+from vidgloss.nn.batching import Indices
 from vidgloss.nn.devices import describe_device, mixed_precision
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.training.averaging import WeightAverage
-from vidgloss.training.batching import Indices
 from vidgloss.training.curves import Curves
 from vidgloss.training.graphs import CudaRecorder, RecordedGradients
 from vidgloss.training.optimizers import build_optimizers

@@ -11,11 +11,11 @@ from vidgloss.errors import UserError
 from vidgloss.evaluation.translation import chrf
 from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
+from vidgloss.nn.batching import Indices, shuffled_batches
 from vidgloss.nn.transformer import Inputs
 from vidgloss.nn.translators import Network
 from vidgloss.settings.recipes import SearchSettings, TranslationRecipe
 from vidgloss.text.tokenizers import Tokenizer
-from vidgloss.training.batching import Indices, shuffled_batches
 from vidgloss.training.losses import Forced, token_loss
 from vidgloss.training.trainer import Task
 

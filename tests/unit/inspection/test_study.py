@@ -6,7 +6,7 @@ import pytest
 
 from vidgloss.artifacts.files import write_text
 from vidgloss.artifacts.model import write_history
-from vidgloss.experiments.jobs import Job, JobRecord, hash_files
+from vidgloss.engine.jobs import Job, JobRecord, hash_files
 from vidgloss.inspection.kinds import describe
 from vidgloss.inspection.study import job_states
 

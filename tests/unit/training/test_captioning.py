@@ -8,8 +8,8 @@ from toy_captions import SPECS, event, store, toy_model
 from vidgloss.artifacts.timed_captions import read_annotations
 from vidgloss.artifacts.tokens import END
 from vidgloss.inference.events import Events
+from vidgloss.nn.batching import shuffled_batches, similar_length_batches
 from vidgloss.nn.packing import Packed, Packing
-from vidgloss.training.batching import shuffled_batches, similar_length_batches
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
 

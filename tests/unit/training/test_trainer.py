@@ -16,11 +16,11 @@ from toys import MODELS, VIDEO_WIDTH, random_sources, tiny_recipe
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Clips, Sources
+from vidgloss.nn.batching import cut, shuffled_batches, similar_length_batches
 from vidgloss.nn.translators import build_network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training import resume
-from vidgloss.training.batching import cut, shuffled_batches, similar_length_batches
 from vidgloss.training.optimizers import Muon
 from vidgloss.training.trainer import Trainer
 from vidgloss.training.translation import Pairs, translation_task

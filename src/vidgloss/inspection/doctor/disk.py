@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from vidgloss.experiments.jobs import Job
+from vidgloss.engine.jobs import Job
 from vidgloss.inspection.doctor.findings import Finding, Outlook
 
 # Gigabytes that one job leaves, at the papers' sizes. A key is a rule, and perhaps a part of its output's path.

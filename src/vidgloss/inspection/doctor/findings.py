@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vidgloss.experiments.jobs import Job
+from vidgloss.engine.jobs import Job
 from vidgloss.settings.study import Study
 
 

@@ -9,8 +9,8 @@ from sacrebleu.metrics.chrf import CHRF
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import prediction_details, read_predictions
+from vidgloss.engine.jobs import Job, JobRecord
 from vidgloss.experiments.captioning import CaptionPlan, Method, system_name, targets_of
-from vidgloss.experiments.jobs import Job, JobRecord
 from vidgloss.reporting.charts import thinned
 from vidgloss.reporting.colours import method_colour
 from vidgloss.reporting.report.examples import Clip, Example, ExampleSet, Pair, System, sample

@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import Table
+from vidgloss.engine.jobs import FILE, JobRecord
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import CaptionPlan
-from vidgloss.experiments.jobs import FILE, JobRecord
 from vidgloss.reporting.colours import RunColours
 from vidgloss.reporting.formats import as_latex, as_tsv, full_notes, full_title
 from vidgloss.reporting.report.caption_examples import caption_sets, events_folder

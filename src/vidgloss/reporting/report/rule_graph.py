@@ -8,7 +8,7 @@ from statistics import fmean
 
 import networkx as nx
 
-from vidgloss.experiments.jobs import Job, JobRecord
+from vidgloss.engine.jobs import Job, JobRecord
 
 LETTER, PADDING, GAP, BOX_HEIGHT, ROW_HEIGHT = 7.3, 18, 14, 26, 58  # pixels
 SWEEPS = 8

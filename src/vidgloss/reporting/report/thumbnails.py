@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from PIL import Image, ImageOps
 
-from vidgloss.experiments.jobs import JobRecord
+from vidgloss.engine.jobs import JobRecord
 from vidgloss.media.decoding import Frames, MediaError, Source, decode
 from vidgloss.media.listings import read_whereabouts
 from vidgloss.reporting.report.examples import Clip

@@ -10,8 +10,8 @@ import numpy as np
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import read_predictions
 from vidgloss.artifacts.scores import read_translation_scores
+from vidgloss.engine.jobs import JobRecord
 from vidgloss.evaluation.translation import chrf_of_counts
-from vidgloss.experiments.jobs import JobRecord
 from vidgloss.experiments.plans import CORPORA, labels_of, scores_path
 from vidgloss.reporting.colours import RunColours
 from vidgloss.reporting.report.examples import Clip, Example, ExampleSet, Pair, System, sample

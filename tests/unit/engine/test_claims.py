@@ -12,14 +12,14 @@ from pathlib import Path
 import pytest
 
 from vidgloss.artifacts import presence
-from vidgloss.experiments import claims
+from vidgloss.engine import claims
 
 PRELUDE = """
 import os, signal, sys, tempfile
 from pathlib import Path
 from vidgloss.artifacts import presence
 from vidgloss.artifacts.files import atomic_file
-from vidgloss.experiments import claims
+from vidgloss.engine import claims
 presence.BEAT_SECONDS = 0.02
 """
 RUN = "claims.claim({reads}, {writes}, str); print(os.environ[claims.RUN_VARIABLE], flush=True); input()"

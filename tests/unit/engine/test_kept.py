@@ -5,9 +5,9 @@ import pytest
 
 from vidgloss.artifacts.files import atomic_folder
 from vidgloss.cli.main import main
-from vidgloss.experiments import claims, kept
-from vidgloss.experiments.jobs import Job, JobRecord
-from vidgloss.experiments.origins import Origin, Origins
+from vidgloss.engine import claims, kept
+from vidgloss.engine.jobs import Job, JobRecord
+from vidgloss.engine.origins import Origin, Origins
 
 STUDY = Path("results/a")
 MODEL, NOTE = STUDY / "translation/en-de/text/none/t/model", STUDY / "note.txt"

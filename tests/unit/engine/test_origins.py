@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from vidgloss.experiments.origins import Origin, Origins
+from vidgloss.engine.origins import Origin, Origins
 
 CHAIN = ("corpus", "model", "table")
 clock = count(10**9)

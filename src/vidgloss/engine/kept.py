@@ -14,8 +14,8 @@ from pathlib import Path
 from vidgloss.artifacts.checksums import verify_checksums
 from vidgloss.artifacts.files import atomic_file, atomic_folder, read_metadata, write_metadata, write_text
 from vidgloss.artifacts.presence import PARTIAL, note_temporary
+from vidgloss.engine import claims
 from vidgloss.errors import UserError
-from vidgloss.experiments import claims
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,3 @@
+"""The translators' architectures."""
+
+BUILT_IN: list = []

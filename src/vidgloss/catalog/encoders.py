@@ -1,0 +1,3 @@
+"""The encoders."""
+
+BUILT_IN: list = []

@@ -1,0 +1,3 @@
+"""The metrics."""
+
+BUILT_IN: list = []

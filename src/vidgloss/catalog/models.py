@@ -1,0 +1,3 @@
+"""The built-in translation models."""
+
+BUILT_IN: list = []

@@ -1,0 +1,3 @@
+"""The emission policies."""
+
+BUILT_IN: list = []

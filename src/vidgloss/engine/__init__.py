@@ -1,0 +1,1 @@
+"""What vidgloss adds to Snakemake: where results came from, which are kept, which runs are alive, what jobs need."""
