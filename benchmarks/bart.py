@@ -9,7 +9,7 @@ import torch.nn.functional as F
 
 from vidgloss.artifacts.tokens import END, START, UNKNOWN
 from vidgloss.errors import UserError
-from vidgloss.nn.translators import Network
+from vidgloss.nn.network import Network
 from vidgloss.settings.recipes import TranslationRecipe
 
 POSITION_OFFSET = 2  # BART leaves the first rows of its tables unused

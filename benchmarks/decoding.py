@@ -17,8 +17,8 @@ from vidgloss.artifacts.tokens import END
 from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.batching import Indices, cut
+from vidgloss.nn.network import Network
 from vidgloss.nn.transformer import Transformer
-from vidgloss.nn.translators import Network
 from vidgloss.settings.recipes import TranslationRecipe
 
 LSTM_TOKENS = 23  # the mean length of a Chinese caption, in characters and with its end

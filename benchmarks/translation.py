@@ -15,7 +15,7 @@ from benchmarks.workloads import FRAMES, numbered_words, translator, typical, va
 from vidgloss.artifacts.tokens import END
 from vidgloss.inference.sources import Sources
 from vidgloss.nn.batching import Indices, shuffled_batches
-from vidgloss.nn.translators import Network
+from vidgloss.nn.network import Network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.training.translation import Pairs, translation_task
 

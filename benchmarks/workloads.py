@@ -17,7 +17,7 @@ from vidgloss.inference.events import Events
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.media.encoders import CLIP_SPECS, I3D_SPEC, VGGISH_SPEC
 from vidgloss.nn.batching import Indices
-from vidgloss.nn.translators import Network, build_network
+from vidgloss.nn.network import Network, build_network
 from vidgloss.settings.base import merged
 from vidgloss.settings.captioning import CaptionRecipe
 from vidgloss.settings.recipes import TranslationRecipe

@@ -17,7 +17,7 @@ from vidgloss.artifacts.tokens import read_details, read_split
 from vidgloss.cli.stage import run_stage
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.nn.devices import default_device
-from vidgloss.nn.translators import build_network, inherit_weights
+from vidgloss.nn.network import build_network, inherit_weights
 from vidgloss.runs import Run, languages_of
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.tokenizers import load_tokenizer
@@ -71,7 +71,7 @@ def main(
     resume, curves = resume_path(model, key), curves_folder(model)
     trainer = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=bool(parent), curves=curves)
     record = trainer.train()
-    record.examples = len(train.fitting(recipe.architecture.max_positions))
+    record.examples = len(train.fitting(recipe.max_positions))
     if too_long := len(train.targets) - record.examples:
         record.dropped = {"longer than max_positions": too_long}
 

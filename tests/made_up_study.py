@@ -84,7 +84,7 @@ def write_runs(folder, study, plan):
         card = ModelCard(
             task="translation",
             name=str(run),
-            recipe=translation_recipe(study, ROOT / "models", run).model_dump(),
+            recipe=translation_recipe(study, run.model, run.corpus).model_dump(),
             features={},
             parent=run.parent and str(run.parent),
             seed=study.seed + run.repeat - 1,

@@ -9,7 +9,7 @@ from toys import MODELS, VIDEO_WIDTH, random_sentences, random_sources, tiny_rec
 
 from vidgloss.inference.events import Events
 from vidgloss.nn import devices
-from vidgloss.nn.translators import build_network
+from vidgloss.nn.network import build_network
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training.captioning import student_task, teacher_task

@@ -7,7 +7,7 @@ from vidgloss.artifacts.features import FeatureSpec
 from vidgloss.artifacts.model import ModelCard, TrainingRecord, write_model
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.inference.sources import Clips, Sources
-from vidgloss.nn.translators import build_network
+from vidgloss.nn.network import build_network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.tokenizers import WordTokenizer
 

@@ -21,9 +21,9 @@ from benchmarks.scale.inputs import MAD_TRANSLATIONS, MOVIE_MINUTES, VATEX_FEATU
 from benchmarks.scale.jobs import Usage, run_measured
 from benchmarks.scale.results import make_up_results
 from vidgloss.artifacts.files import write_json
-from vidgloss.cli.run import BUNDLE
 from vidgloss.cli.stage import run_stage
 from vidgloss.errors import UserError
+from vidgloss.locations import BUNDLE
 from vidgloss.settings.base import merged
 from vidgloss.settings.study import Study
 

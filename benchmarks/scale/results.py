@@ -14,7 +14,6 @@ from vidgloss.artifacts.model import ModelCard, TrainingRecord
 from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.scores import write_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
-from vidgloss.cli.run import BUNDLE
 from vidgloss.evaluation.translation import score_split
 from vidgloss.experiments.plans import comet_path, model_path, richness_path, scores_path
 from vidgloss.experiments.recipes import translation_recipe
@@ -86,7 +85,7 @@ def _card(study: Study, run: Run) -> ModelCard:
     return ModelCard(
         task="translation",
         name=str(run),
-        recipe=translation_recipe(study, BUNDLE / "models", run).model_dump(),
+        recipe=translation_recipe(study, run.model, run.corpus).model_dump(),
         features={},
         parent=str(run.parent) if run.parent else None,
         seed=study.seed,

@@ -1,8 +1,10 @@
 """The names of translation runs. A run's path says what it was trained on, never which table wants it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
+
+from vidgloss.catalog.models import MODELS
 
 TEXT_ONLY = "-text"  # the suffix of a stage that leaves its corpus's video out, as in "mad-text"
 UNMASKED_CORPORA = ("opensubtitles",)
@@ -44,6 +46,7 @@ class Run:
     mask: str
     stages: tuple[str, ...]
     repeat: int = 1  # which of the study's seeds
+    text_only: bool = field(default=False, compare=False)  # a study says this of the models that its settings define
 
     @classmethod
     def parse(cls, name: str) -> Self:
@@ -60,12 +63,25 @@ class Run:
         """The corpus of the last stage, which is what this run itself trains on."""
         return self.stages[-1].removesuffix(TEXT_ONLY)
 
+    @property
+    def text_model(self) -> str:
+        """The model that does its text-only pretraining."""
+        return (MODELS[self.model].text_model if self.model in MODELS else None) or self.model
+
+    @property
+    def is_text_model(self) -> bool:
+        return self.text_only or (self.model in MODELS and MODELS[self.model].text_model == self.model)
+
+    @property
+    def sees_video(self) -> bool:
+        return not (
+            self.is_text_model or all(stage.endswith(TEXT_ONLY) or stage in TEXT_CORPORA for stage in self.stages)
+        )
+
     def canonical(self) -> Self:
         """The one name shared by all runs that would train the same weights."""
-        run = self
-        if all(stage.endswith(TEXT_ONLY) or stage in TEXT_CORPORA for stage in run.stages):
-            run = replace(run, model="text")
-        if run.model == "text":
+        run = self if self.sees_video else replace(self, model=self.text_model)
+        if run.is_text_model:
             run = replace(run, stages=tuple(stage.removesuffix(TEXT_ONLY) for stage in run.stages))
         if all(stage in UNMASKED_CORPORA for stage in run.stages):
             run = replace(run, mask="none")

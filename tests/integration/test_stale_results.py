@@ -17,7 +17,7 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.files import content_digest
 from vidgloss.artifacts.tables import load_table
-from vidgloss.cli.run import BUNDLE
+from vidgloss.locations import BUNDLE
 
 OFF = dict.fromkeys(["mad", "opensubtitles", "msrvtt", "comet", "captioning"], {"enabled": False})
 CAPTIONS = "resources/vatex/vatex_validation_v1.0.json"

@@ -12,6 +12,7 @@ import yaml
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, OutputSettings, Quietness, ResourceSettings
 
+from vidgloss.catalog.models import MODELS
 from vidgloss.engine.origins import Origins
 from vidgloss.experiments import recipes
 from vidgloss.experiments.captioning import CaptionRun
@@ -63,6 +64,7 @@ CHANGES = {
     "seeds": ("both", 2, f"+ translation_table score_captions draw_caption_training {CAPTION_RESULTS}"),
     "recipe": ("both", "fast", "train_translator train_captioner"),
     "fast": ("fast", {"student": FASTER}, "train_captioner"),
+    "models": ("both", {"lstm": FASTER, "student": FASTER}, "train_translator train_captioner"),
     "tables": ("vatex", ["dataset-sizes"], "+"),
     "threads": ("both", 1, ""),
     "corpora.t.file": ("own", "u.csv", "read_own_corpus"),
@@ -222,21 +224,22 @@ def test_a_setting_reruns_what_depends_on_it(setting):
 
 
 RUNS = [
-    *(Run("en-zh", model, "none", ("vatex",)) for model in recipes.MODELS),
+    *(Run("en-zh", model, "none", ("vatex",)) for model in MODELS),
     *(Run("en-zh", "text", "none", (corpus,)) for corpus in ("mad", "opensubtitles")),
     *(CaptionRun("av"), CaptionRun("av", 0.6)),
 ]
 # The runs that take a file of models/, or a part of fast.yaml.
 TAKERS = {
-    **{model: f"/{model}/" for model in recipes.MODELS},
+    **{model: f"/{model}/" for model in MODELS},
     **{"transformers": "/(text|transformer|conformer)/", "mad": "/mad$", "opensubtitles": "/opensubtitles$"},
     **{"captioner": "^av/", "student": "/student"},
 }
 
 
 def recipe_of(study, run):
-    choose = recipes.captioner_recipe if isinstance(run, CaptionRun) else recipes.translation_recipe
-    return choose(study, ROOT / "models", run).model_dump_json()
+    if isinstance(run, CaptionRun):
+        return recipes.captioner_recipe(study, run).model_dump_json()
+    return recipes.translation_recipe(study, run.model, run.corpus).model_dump_json()
 
 
 def edit_model_file(monkeypatch, file, setting):
@@ -284,7 +287,7 @@ def test_a_changed_recipe_retrains_just_its_runs(study, file, setting, trainings
     assert found == sorted(name for name in before if name.endswith("/model") and trainings in name)
 
 
-def test_each_input_file_reruns_its_readers_and_their_heirs(tmp_path):
+def test_each_input_file_reruns_its_readers_and_their_heirs():
     jobs = list(planned("both").values())
     made = {name for job in jobs for name in job.outputs}
     files = {name for job in jobs for name in job.inputs} - made
@@ -292,10 +295,10 @@ def test_each_input_file_reruns_its_readers_and_their_heirs(tmp_path):
     for path in map(Path, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("first")
-    origins = Origins(tmp_path)
+    origins = Origins(Path("results/paper"))
     assert origins.sign(jobs) == jobs  # a file's arrival changes nothing
     origins.begin(jobs, to_run=())
-    origins = Origins(tmp_path)
+    origins = Origins(Path("results/paper"))
     for name in files:
         Path(name).write_text("other")
         changed = {job.outputs[0] for job in origins.sign(jobs) if job not in jobs}

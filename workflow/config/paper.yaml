@@ -12,6 +12,13 @@ threads: 8            # at most, for each job that trains, decodes or runs COMET
 
 corpora: {}           # your own, by name. own.yaml shows their settings
 
+# Your own models, each as its changes to another, or as a file with the same keys. Train them by translation.models.
+#   wide: {extends: text, architecture: {width: 1024}, training: {batch_size: 64}, search: {beam: 4}}
+#   brief: {extends: conformer, corpora: {mad: {training: {max_epochs: 2}}}}    # only while it trains on that corpus
+#   slow: slow.yaml
+# Under the name of a built-in model, or `captioner` or `student`, they change that model. models/ has their keys.
+models: {}
+
 vatex:
   splits: official    # official: train on the training file, and halve the validation file
                       # validation-only: take all three splits from the validation file
@@ -73,8 +80,8 @@ translation:
   models: [lstm, text, transformer, conformer]
   masks: [none, end15, end30, random15, random30]
   skip: []            # patterns of runs to leave out, with all that start from them, such as "*/transformer/end30/*"
-  # Overrides of the recipes in models/, applied in this order, under the keys: `transformers` (all but
-  # the LSTM), a model's name, a corpus's name. For example: {conformer: {training: {batch_size: 64}}}
+  # How a preset sizes the built-in models, before `models`. Applied in this order, under the keys:
+  # `transformers` (all but the LSTM), a model's name, a corpus's name
   recipes: {}
 
 statistics:

@@ -15,7 +15,7 @@ USES_GLOVE = CAPTIONING.embeddings == "glove"
 
 with plain_errors():
     # Of a student, so that a mistake anywhere in the recipe is reported before the DAG is built.
-    CAPTION_WIDTH = captioner_recipe(study, BUNDLE / "models", CaptionRun("av", 1)).architecture.caption_width
+    CAPTION_WIDTH = captioner_recipe(study, CaptionRun("av", 1)).architecture.caption_width
 
 
 def features_path(wildcards):

@@ -61,7 +61,7 @@ rule train_captioner:
     threads: gpu_threads(study.threads)
     params:
         run=of_run(str),
-        recipe=of_run(lambda run: as_json(captioner_recipe(study, BUNDLE / "models", run))),
+        recipe=of_run(lambda run: as_json(captioner_recipe(study, run))),
         seed=of_run(lambda run: study.seed + run.repeat - 1),
         from_teacher=of_run(lambda run: str(bool(run.teacher) and CAPTIONING.start_from_teacher)),
         revision=1,

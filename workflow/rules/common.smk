@@ -36,7 +36,7 @@ def recipe_hashes():
 
 BUNDLE = Path(workflow.basedir)
 HANDED_SETTINGS = "VIDGLOSS_RUN_SETTINGS"
-USERS_FILES = []
+USERS_FILES = {}  # each with the keys that its settings stand under
 
 handed = json.loads(os.environ.get(HANDED_SETTINGS, "null")) if workflow.remote_exec else None
 if handed and handed["recipes"] != recipe_hashes():
@@ -45,9 +45,14 @@ with plain_errors():
     if not handed:
         for path in filter(Path.is_file, workflow.overwrite_configfiles):
             read_places(path := path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-            USERS_FILES += [] if path.absolute().is_relative_to(BUNDLE / "workflow") else [path]
+            USERS_FILES |= {} if path.absolute().is_relative_to(BUNDLE / "workflow") else {path: ()}
         config = merged(config, implied_by(workflow.config_settings.overwrite_config))
+        for name, given in config["models"].items() if isinstance(config["models"], dict) else ():
+            if isinstance(given, str) and (path := Path(given).expanduser()).is_file():
+                read_places(path)
+                USERS_FILES[path] = ("models", name)
     study = Study.parse(handed["config"] if handed else config, "the study's settings")
+config["models"] = study.model_dump(exclude_defaults=True)["models"]  # their files may be edited during the run
 
 STUDY = study.folder
 INPUTS = study.inputs

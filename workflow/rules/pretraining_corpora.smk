@@ -71,6 +71,9 @@ def require_mad_files():
     to_make = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     if needed := {setting: path for setting, path in MISSING_MAD.items() if path in to_make}:
         sys.exit(f"Error: {missing_mad_message(needed)}")
+    if any(job.rule.name == "translate_mad" for job in workflow.dag.needrun_jobs()):
+        if obstacle := study.mad.translation.obstacle(Path(CACHE)):
+            sys.exit(f"Error: {obstacle}")
 
 
 rule prepare_mad:

@@ -1,18 +1,28 @@
 """From corpora to translations: tokenisers, tokens, one training for each run, and its predictions."""
 
+from vidgloss.experiments.grid import in_study
 from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.runs import Run, languages_of
+
+TRAINER_REVISION = 0  # raise it when a change to the trainer changes every model
 
 
 def recipe_of(run):
     with plain_errors():
-        return translation_recipe(study, BUNDLE / "models", run)
+        return translation_recipe(study, run.model, run.corpus)
 
 
 # A mistake in a recipe is reported before the DAG is built.
-for model in study.translation.models:
+for model in {*study.translation.models, *study.models}.intersection(study.model_names):
     for corpus in study.training_corpora:
         recipe_of(Run(study.translation.pair, model, "none", (corpus,)))
+
+
+def run_of(wildcards):
+    with plain_errors():
+        if (run := in_study(study, named := Run.parse(wildcards.run))) != named:
+            raise UserError(f"{named} would train the same weights as {run}. Ask for that run.")
+    return run
 
 
 def tokens_of(run, language, mask):
@@ -21,18 +31,16 @@ def tokens_of(run, language, mask):
 
 def source_inputs(wildcards):
     """What a run reads both in training and in testing."""
-    run = Run.parse(wildcards.run)
-    if run != run.canonical():
-        sys.exit(f"Error: {run} would train the same weights as {run.canonical()}. Ask for that run.")
+    run = run_of(wildcards)
     return {
         "corpus": f"{STUDY}/corpora/{run.corpus}",
         "source": tokens_of(run, languages_of(run.pair)[0], run.mask),
-        "features": [f"{STUDY}/features/{run.corpus}"] if recipe_of(run).uses_video else [],
+        "features": [f"{STUDY}/features/{run.corpus}"] if run.sees_video else [],
     }
 
 
 def training_inputs(wildcards):
-    run = Run.parse(wildcards.run)
+    run = run_of(wildcards)
     return {
         **source_inputs(wildcards),
         "target": tokens_of(run, languages_of(run.pair)[1], "none"),
@@ -112,7 +120,7 @@ rule train_translator:
     params:
         recipe=lambda wildcards: as_json(recipe_of(Run.parse(wildcards.run))),
         seed=lambda wildcards: study.seed + Run.parse(wildcards.run).repeat - 1,
-        revision=1,
+        revision=lambda wildcards: TRAINER_REVISION + recipe_of(Run.parse(wildcards.run)).entry.revision,
     resources:
         **needs("train_translator"),
     shell:

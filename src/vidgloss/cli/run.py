@@ -6,9 +6,8 @@ import re
 import sys
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the workflow inside the package; an editable install uses the checkout's.
-BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+from vidgloss.locations import BUNDLE
+
 PRESETS = ("paper", "demo", "vatex-small", "own")
 BRIEF = "VIDGLOSS_BRIEF"  # asks the workflow for a short display in place of Snakemake's output
 

@@ -39,7 +39,6 @@ class EngineKind:
 MYMEMORY = "https://api.mymemory.translated.net/get"  # deep-translator's address is plain HTTP
 DEEPL_PRO = "https://api.deepl.com/v2/"  # deep-translator's is that of the free plan, whose keys end in ":fx"
 ENGINES = {
-    "none": EngineKind(None, "", ""),
     "google": EngineKind(deep_translator.GoogleTranslator, "en", "zh-CN"),
     "libre": EngineKind(deep_translator.LibreTranslator, "en", "zh", {"LIBRE_API_KEY": "api_key"}),
     "deepl": EngineKind(deep_translator.DeeplTranslator, "en", "zh", {"DEEPL_API_KEY": "api_key"}),

@@ -3,9 +3,29 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from vidgloss.experiments.plans import CLIPS, Entry, Plan, Scoring, labels_of
+from vidgloss.catalog.models import MODELS, label_of
+from vidgloss.experiments.grid import can_pretrain, in_study
+from vidgloss.experiments.plans import CLIPS, Contest, Entry, Plan, Rival, Scoring
+from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.runs import Run
 from vidgloss.settings.study import Study
+
+
+def against_text(study: Study) -> Contest:
+    """A video model meets the built-in text model if the study has that, and otherwise its first without video."""
+    texts = [model for model in study.translation.models if not translation_recipe(study, model).uses_video]
+    texts.sort(key=lambda model: model not in MODELS)
+    meaning = "a video model's score less that of the text-only model with the same mask and pretraining"
+    rival = Rival(heading="text", meaning=meaning, every_metric=True)
+    return Contest("text", rival, lambda run: texts[0] if texts and run.sees_video else None)
+
+
+def against_first(study: Study) -> Contest:
+    """For tables that group rows by model: a model that the settings define meets the study's first."""
+    first = next(iter(study.translation.models), "")
+    meaning = f"the score of a model of your own less that of {label_of(first)} with the same mask and pretraining"
+    rival = Rival(heading=label_of(first), meaning=meaning, every_metric=True)
+    return Contest("first", rival, lambda run: None if run.model in MODELS else first)
 
 
 def compare_runs(
@@ -18,20 +38,19 @@ def compare_runs(
     source: str | None = None,
     paper: Callable[[Run, Run], dict] = lambda run, first: {},
     notes: Sequence[str] = (),
-    rivals: Sequence[str] = (),
+    rivals: Sequence[Contest] = (),
 ) -> Plan:
     """Scores with intervals, and each run's difference from the first of its group.
 
-    `paper` gives a row's `paper` and `paper_marks`, from its run and the first of its group. `rivals` are the
-    models, of text, transformer and lstm, that the other rows are also tested against.
+    `paper` gives a row's `paper` and `paper_marks`, from its run and the first of its group.
     """
     groups = [group for group in groups if group]
     shown = {run for group in groups for run in group}
 
     def entry(run: Run, first: Run) -> Entry:
-        others = {model: _rival(run, model) for model in rivals if run.model != model}
-        named = {model: str(other) for model, other in others.items() if other in shown}
-        return Entry(name=str(run), labels=labels_of(run, headings), rivals=named, **paper(run, first))
+        others = {contest.key: _run_like(study, run, contest.opponent(run)) for contest in rivals}
+        named = {key: str(other) for key, other in others.items() if other in shown and other != run}
+        return Entry.of(run, headings, rivals=named, **paper(run, first))
 
     return Plan(
         kind="comparison",
@@ -42,14 +61,15 @@ def compare_runs(
         notes=list(notes),
         repeats=study.seeds,
         scoring=scoring or Scoring.of(study),
+        rivals={contest.key: contest.rival for contest in rivals},
     )
 
 
-def _rival(run: Run, model: str) -> Run | None:
-    """The run of `model` that had the same data. The LSTM is never pretrained."""
-    if model == "transformer" and run.model != "conformer":
-        return None  # the other models meet the Transformer in its own row
-    return replace(run, model=model, stages=run.stages[-1:] if model == "lstm" else run.stages).canonical()
+def _run_like(study: Study, run: Run, model: str | None) -> Run | None:
+    """The run of `model` that had the same data, as far as it can."""
+    if model is None or model == run.model:
+        return None
+    return in_study(study, replace(run, model=model, stages=run.stages[0 if can_pretrain(study, model) else -1 :]))
 
 
 def compare_clips(study: Study, runs: Iterable[Run], headings: Sequence[str] = ("Model",)) -> Plan:
@@ -59,10 +79,7 @@ def compare_clips(study: Study, runs: Iterable[Run], headings: Sequence[str] = (
         kind="comparison",
         title="Does the model use the video? Translation with the right clip, another clip, and none",
         headings=headings,
-        groups=[
-            [Entry(name=str(run), labels=labels_of(run, headings, clip), condition=clip) for clip in CLIPS]
-            for run in runs
-        ],
+        groups=[[Entry.of(run, headings, clip) for clip in CLIPS] for run in runs],
         notes=[
             "A model that uses the video loses with another clip. "
             "A loss with no clip proves less, because the model was never trained without one."

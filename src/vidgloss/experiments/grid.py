@@ -1,11 +1,12 @@
 """The translation runs that a study's settings allow: models by masks by pretrainings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import product
 
 from vidgloss.errors import UserError
-from vidgloss.experiments.plans import MODELS
+from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.runs import TEXT_CORPORA, TEXT_ONLY, Run
 from vidgloss.settings.study import Study
 
@@ -14,11 +15,21 @@ PRETRAININGS = (SCRATCH, "mad", "mad-text", "opensubtitles")
 ALL_MASKS = ["none", *(f"{place}{percent}" for place in ("end", "random") for percent in range(1, 101))]
 
 
+def in_study(study: Study, run: Run) -> Run:
+    """A run's canonical form, by what the study's recipe says of its model."""
+    return replace(run, text_only=not translation_recipe(study, run.model).uses_video).canonical()
+
+
+def can_pretrain(study: Study, model: str) -> bool:
+    """A model of whole words knows those of one corpus."""
+    return translation_recipe(study, model).tokenizer != "words"
+
+
 def final_run(study: Study, pair: str, model: str, mask: str, pretraining: str) -> Run:
     """The run that ends on the study's own corpus, or on VATEX."""
     if pretraining in study.training_corpora and pretraining not in TEXT_CORPORA and not study.has_video(pretraining):
         pretraining += TEXT_ONLY
-    return Run(pair, model, mask, (*filter(None, [pretraining]), str(study.translation.corpus))).canonical()
+    return in_study(study, Run(pair, model, mask, (*filter(None, [pretraining]), str(study.translation.corpus))))
 
 
 def pretraining_of(run: Run) -> str:
@@ -33,22 +44,26 @@ def is_skipped(run: Run, patterns: Iterable[str]) -> bool:
 def check_skip_patterns(study: Study) -> None:
     """A pattern that no run could ever match is a slip, which would cost the trainings that it was to save."""
     pairs = study.translation.pair, study.ranking.pair
+    stages = (*PRETRAININGS, *study.translation.pretraining)
     for pattern in study.translation.skip:
-        choices = product(ALL_MASKS, pairs, MODELS, (*PRETRAININGS, *study.translation.pretraining))
-        runs = (final_run(study, pair, model, mask, stage) for mask, pair, model, stage in choices)
-        if not any(is_skipped(run, [pattern]) for run in runs):
-            example = final_run(study, pairs[0], "conformer", "end30", "mad" * study.follows_the_paper)
+        runs = [
+            final_run(study, pair, model, "none", stage)
+            for pair, model, stage in product(pairs, study.model_names, stages)
+        ]
+        if not any(is_skipped(replace(run, mask=mask), [pattern]) for mask in ALL_MASKS for run in runs):
             raise UserError(
                 f"translation.skip: '{pattern}' matches no run. A pattern must match a whole name, such as "
-                f"{example}, as '*/conformer/end30/*' does."
+                f"{replace(runs[0], mask='end30')}, as '*/{runs[0].model}/end30/*' does."
             )
 
 
 def runs_of(study: Study, model: str, mask: str, pretrainings: Iterable[str], pair: str | None = None) -> list[Run]:
     """One model's runs under one mask, less those that the study cannot train or skips."""
-    if not (corpus := study.translation.corpus) or (model != "text" and not study.has_video(corpus)):
+    if not (corpus := study.translation.corpus):
         return []
-    if model == "lstm":  # its words are those of one corpus, and the paper does not mask it
+    if translation_recipe(study, model).uses_video and not study.has_video(corpus):
+        return []
+    if not can_pretrain(study, model):  # nor does the paper mask such a model
         pretrainings = [
             stage for stage in pretrainings if not stage and (mask == "none" or not study.follows_the_paper)
         ]

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.engine.origins import HASHED_BYTES
-from vidgloss.experiments.comparisons import compare_clips, compare_runs
+from vidgloss.experiments.comparisons import against_text, compare_clips, compare_runs
 from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
 from vidgloss.experiments.own_files import missing_path, naming_the_setting, open_table
-from vidgloss.experiments.plans import CORPORA, Entry, Plan, labels_of
+from vidgloss.experiments.plans import CORPORA, Entry, Plan
 from vidgloss.experiments.translation import Definition
 from vidgloss.runs import Run
 from vidgloss.settings.own import SPLITS, OwnCorpus
 from vidgloss.settings.study import Study
 
-MODEL = "a model in translation.models that can train on it (without video, only text can)"
+MODEL = "a model in translation.models that can train on it (without video, only a text model can)"
 
 
 def _grid(study: Study) -> list[list[Run]]:
@@ -40,11 +40,11 @@ def comparison(study: Study) -> Plan:
     groups = [[run for run in runs if run.mask == mask] for mask in dict.fromkeys(study.translation.masks)]
     corpus = str(study.translation.corpus)
     title = f"Translation of {CORPORA.get(corpus, corpus)}, {study.translation.pair}"
-    return compare_runs(study, title, groups, _headings(study, "Mask", "Model"), rivals=["text"])
+    return compare_runs(study, title, groups, _headings(study, "Mask", "Model"), rivals=[against_text(study)])
 
 
 def video_reliance(study: Study) -> Plan:
-    runs = [run for group in _grid(study) for run in group if run.model != "text"]
+    runs = [run for group in _grid(study) for run in group if run.sees_video]
     return compare_clips(study, runs, _headings(study, "Model", "Mask"))
 
 
@@ -61,7 +61,7 @@ def runtimes(study: Study) -> Plan:
 
 
 def _by_model(runs: Iterable[Run]) -> list[Entry]:
-    return [Entry(name=str(run), labels=labels_of(run, ["Model"])) for run in runs]
+    return [Entry.of(run, ["Model"]) for run in runs]
 
 
 OWN_TABLES = {

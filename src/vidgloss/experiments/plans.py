@@ -1,16 +1,16 @@
 """A plan says what one table shows. The workflow derives the table's inputs from it, and `reporting` fills it in."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
+from vidgloss.catalog.models import label_of
 from vidgloss.runs import TEXT_ONLY, Mask, Run
 from vidgloss.settings.base import Settings
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
 
-MODELS = {"lstm": "LSTM baseline", "text": "Text only", "transformer": "Transformer", "conformer": "Conformer"}
 CORPORA = {"mad": "MAD", "opensubtitles": "OpenSubtitles", "vatex": "VATEX", "msrvtt": "MSR-VTT"}
 CLIPS = {"test": "Right clip", "test-other-clip": "Another clip", "test-no-clip": "No clip"}  # by decoding condition
 RANKING_KEY = "ranking/key.json"
@@ -26,7 +26,33 @@ class Entry(Settings):
     condition: str = "test"
     paper: Figures = {}  # the paper's figures, by column key
     paper_marks: list[str] = []  # those of them that the paper marks as significant
-    rivals: dict[str, str] = {}  # by model: the run of another row, which this one is also tested against
+    rivals: dict[
+        str, str
+    ] = {}  # by a key of the plan's rivals: the run of another row, which this one is tested against
+    text_only: bool = False
+
+    @classmethod
+    def of(cls, run: Run, headings: Iterable[str], condition: str = "test", **fields: Any) -> Self:
+        labels = labels_of(run, headings, condition)
+        return cls(name=str(run), labels=labels, condition=condition, text_only=run.text_only, **fields)
+
+    @property
+    def run(self) -> Run:
+        return replace(Run.parse(self.name), text_only=self.text_only)
+
+
+class Rival(Settings):
+    """Columns that set rows against others outside their group."""
+
+    heading: str
+    meaning: str
+    every_metric: bool = False  # otherwise the tested one alone, which keeps a table readable
+
+
+class Contest(NamedTuple):
+    key: str  # its columns are vs_<key>_<metric>
+    rival: Rival
+    opponent: Callable[[Run], str | None]  # the model that a run is set against
 
 
 class Scoring(Settings):
@@ -50,6 +76,7 @@ class Plan(Settings):
     notes: list[str] = []
     repeats: int = 1  # of each run, with successive seeds
     scoring: Scoring | None = None
+    rivals: dict[str, Rival] = {}
     sheets: list[str] = []  # the rating sheets that came back
 
     @property
@@ -57,7 +84,7 @@ class Plan(Settings):
         return [entry for group in self.groups for entry in group]
 
     def repeats_of(self, entry: Entry) -> list[Run]:
-        return [replace(Run.parse(entry.name), repeat=repeat) for repeat in range(1, self.repeats + 1)]
+        return [replace(entry.run, repeat=repeat) for repeat in range(1, self.repeats + 1)]
 
     @property
     def runs(self) -> list[Run]:
@@ -132,12 +159,12 @@ def comet_path(run: Run, condition: str) -> str:
 def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> list[str]:
     """What a reader calls a run, under each of these headings."""
     mask = Mask.parse(run.mask)
-    stages = {**CORPORA, "mad": "MAD text" if run.model == "text" else "MAD with video"}
+    stages = {**CORPORA, "mad": "MAD text" if run.is_text_model else "MAD with video"}
     for stage in run.stages:
         if (corpus := stage.removesuffix(TEXT_ONLY)) != stage:
             stages[stage] = f"{CORPORA.get(corpus, corpus)} text"
     labels = {
-        "Model": MODELS.get(run.model, run.model),
+        "Model": label_of(run.model),
         "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "No mask",
         "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1]) or "No pretraining",
         "Clip": CLIPS[condition],

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from vidgloss.catalog.models import MODELS
 from vidgloss.experiments import translation_paper as paper
-from vidgloss.experiments.comparisons import compare_clips, compare_runs
-from vidgloss.experiments.grid import PRETRAININGS, SCRATCH, first_of_each_model, grid, pretraining_of, runs_of
+from vidgloss.experiments.comparisons import against_first, against_text, compare_clips, compare_runs
+from vidgloss.experiments.grid import (
+    PRETRAININGS,
+    SCRATCH,
+    can_pretrain,
+    first_of_each_model,
+    grid,
+    pretraining_of,
+    runs_of,
+)
 from vidgloss.experiments.plans import CORPORA, Entry, Plan, Scoring, labels_of, returned_sheets
 from vidgloss.runs import Run
 from vidgloss.settings.study import Study
@@ -73,12 +82,13 @@ def mad_pretraining(study: Study) -> Plan:
     title = f"Translation of VATEX, {study.translation.pair}, {training}"
     groups = grid(study, [SCRATCH, "mad"], ["none"])
     published = partial(published_scores, marked="mad")
-    return compare_runs(study, title, groups, source="Table 3", paper=published, rivals=["text", "transformer", "lstm"])
+    rivals = [against_text(study), *paper.ARCHITECTURE_TESTS, against_first(study)]
+    return compare_runs(study, title, groups, source="Table 3", paper=published, rivals=rivals)
 
 
 @table("masking", needs="a Transformer in translation.models, and a mask besides none in translation.masks")
 def masking(study: Study) -> Plan:
-    groups = [group for group in grid(study, [SCRATCH, "mad"]) if group[0].model != "lstm"]
+    groups = [group for group in grid(study, [SCRATCH, "mad"]) if can_pretrain(study, group[0].model)]
     return compare_runs(
         study,
         f"Translation of VATEX, {study.translation.pair}, with part of the source masked",
@@ -86,7 +96,7 @@ def masking(study: Study) -> Plan:
         ["Model", "Mask", "Pretraining"],
         source="Table 4",
         paper=partial(published_scores, gains=True),
-        rivals=["text"],
+        rivals=[against_text(study), against_first(study)],
     )
 
 
@@ -116,10 +126,12 @@ def human_ranking(study: Study) -> Plan:
     offered = [{labels_of(run, ["Pretraining"])[0] for run in group} for group in groups]
 
     def entry(run: Run) -> Entry:
-        published = paper.RANKS.get(run.mask) if pair == paper.RANKING_PAIR and run.model != "text" else None
+        published = (
+            paper.RANKS.get(run.mask) if pair == paper.RANKING_PAIR and run.sees_video and run.model in MODELS else None
+        )
         rank, marked = published[pretraining_of(run)] if published else (None, False)
         figures: dict[str, Any] = {"paper": {"rank": rank}, "paper_marks": ["rank"] * marked} if rank else {}
-        return Entry(name=str(run), labels=labels_of(run, headings), **figures)
+        return Entry.of(run, headings, **figures)
 
     rows = [[row for row in map(entry, group) if all(row.labels[1] in held for held in offered)] for group in groups]
     return Plan(
@@ -142,14 +154,14 @@ def video_ablation(study: Study) -> Plan:
         ["Model"],
         scoring=Scoring.of(study, "paired", 0.01),
         source="Table 7",
-        paper=lambda run, first: paper.ABLATION[run.model] if run.pair == paper.PAIR else {},
+        paper=lambda run, first: paper.ABLATION.get(run.model, {}) if run.pair == paper.PAIR else {},
     ).model_copy(update={"kind": "ablation"})
 
 
 @table("hyperparameters", needs="a model in translation.models")
 def hyperparameters(study: Study) -> Plan:
     runs = [group[0] for group in first_of_each_model(grid(study, [SCRATCH, "mad", "opensubtitles"]))]
-    groups = [[Entry(name=str(run), labels=labels_of(run, ["Model"]))] for run in runs]
+    groups = [[Entry.of(run, ["Model"])] for run in runs]
     title = "Hyperparameters, as the runs recorded them"
     return Plan(kind="hyperparameters", title=title, headings=["Model"], groups=groups, source="Table 8")
 
@@ -158,7 +170,7 @@ def hyperparameters(study: Study) -> Plan:
 def runtimes(study: Study) -> Plan:
     published = paper.RUNTIMES if study.translation.pair == paper.PAIR else {}
     groups = [
-        [Entry(name=str(run), labels=labels_of(run, ["Model"]), paper=published.get(run.model, {})) for run in group]
+        [Entry.of(run, ["Model"], paper=published.get(run.model, {})) for run in group]
         for group in first_of_each_model(grid(study, PRETRAININGS))
     ]
     title = "Time to train, and speed of decoding"
@@ -167,5 +179,5 @@ def runtimes(study: Study) -> Plan:
 
 @table("video-reliance", needs=VIDEO)
 def video_reliance(study: Study) -> Plan:
-    runs = [run for group in grid(study, [SCRATCH, "mad"]) for run in group if run.model != "text"]
+    runs = [run for group in grid(study, [SCRATCH, "mad"]) for run in group if run.sees_video]
     return compare_clips(study, runs, ["Model", "Mask", "Pretraining"])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vidgloss.experiments.plans import Figures
+from vidgloss.experiments.plans import Contest, Figures, Rival
 
 CITATION = "Shurtz, Sorenson and Richardson, “The Effects of Pretraining in Video-Guided Machine Translation”"
 PAIR, RANKING_PAIR = "en-zh", "zh-en"
@@ -70,6 +70,19 @@ SCORES = {
     "en-zh/conformer/random30/mad+vatex": (0.7267, 26.6),
 }
 
+# Table 3 also tests the video encoders against each other, and every model against the LSTM.
+ARCHITECTURE_TESTS = [
+    Contest(
+        "transformer",
+        Rival(
+            heading="Transformer",
+            meaning="the Conformer's score less that of the Transformer with the same pretraining",
+        ),
+        lambda run: {"conformer": "transformer"}.get(run.model),
+    ),
+    Contest("lstm", Rival(heading="LSTM", meaning="a row's score less the LSTM baseline's"), lambda run: "lstm"),
+]
+
 # Table 6: the mean rank, and whether it is marked, by mask and pretraining
 RANKS = {
     "none": {"": (2.455, False), "mad": (2.06, True), "mad-text": (2.015, True), "opensubtitles": (1.85, True)},
@@ -114,6 +127,7 @@ LSTM_RECIPE = {
     **PLAIN,
     **{"learning_rate": 1e-3, "weight_decay": 5e-5, "batch_size": 512, "max_epochs": 50},
 }
+RECIPES = {"transformer": TRANSFORMER_RECIPE, "lstm": LSTM_RECIPE}  # by architecture
 
 # Table 9
 RUNTIMES: dict[str, Figures] = {

@@ -11,8 +11,8 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.errors import UserError
+from vidgloss.nn.network import Inputs
 from vidgloss.nn.packing import Packed
-from vidgloss.nn.transformer import Inputs
 
 
 @dataclass(frozen=True)

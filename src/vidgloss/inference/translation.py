@@ -12,8 +12,8 @@ from vidgloss.errors import UserError
 from vidgloss.inference.sources import Sources
 from vidgloss.nn.batching import cut
 from vidgloss.nn.devices import mixed_precision
+from vidgloss.nn.network import Network
 from vidgloss.nn.packing import to_device
-from vidgloss.nn.translators import Network
 from vidgloss.search.beam import beam_search
 from vidgloss.settings.recipes import TranslationRecipe
 
@@ -30,7 +30,7 @@ def search_tokens(
 ) -> list[list[int]]:
     """The best translation of each of `sentences` (by default all), as token ids."""
     sentences = np.arange(len(sources.text)) if sentences is None else sentences
-    device, positions = next(network.parameters()).device, recipe.architecture.max_positions
+    device, positions = next(network.parameters()).device, recipe.max_positions
     lengths = sources.text.lengths[sentences]
     if (lengths > positions).any():
         raise UserError(f"A sentence has {lengths.max()} tokens, and this model reads at most {positions}. Split it.")
@@ -58,7 +58,7 @@ def were_cut(outputs: list[list[int]], recipe: TranslationRecipe, source_lengths
 
 
 def _output_limits(recipe: TranslationRecipe, source_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    most = min(recipe.search.max_tokens, recipe.architecture.max_positions)
+    most = min(recipe.search.max_tokens, recipe.max_positions)
     return np.minimum(LENGTH_RATIO * source_lengths + LENGTH_SLACK, most)
 
 

@@ -15,7 +15,7 @@ from vidgloss.inference.translation import search_tokens, were_cut
 from vidgloss.inference.videos import Video, clips_within, rows_of
 from vidgloss.nn.devices import default_device
 from vidgloss.nn.loading import NoRandomWeights
-from vidgloss.nn.translators import build_network
+from vidgloss.nn.network import build_network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.sentences import join_text, split_sentences
 from vidgloss.text.subtitles import Subtitles, read_subtitles
@@ -97,7 +97,7 @@ class Translator:
         split = [split_sentences(line, self.language) for line in lines]
         line_of = [number for number, sentences in enumerate(split) for sentence in sentences if sentence.words]
         words = [sentence.words for sentences in split for sentence in sentences if sentence.words]
-        text, most = Sentences.of(self.tokenizer.encode(words)), self.recipe.architecture.max_positions
+        text, most = Sentences.of(self.tokenizer.encode(words)), self.recipe.max_positions
         for number, length in zip(line_of, text.lengths, strict=True):
             if length > most:
                 raise UserError(

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from vidgloss.nn.layers import Dropout
+from vidgloss.nn.network import Inputs, Network
 from vidgloss.nn.packing import Packed, Packing, to_device
-from vidgloss.nn.transformer import Inputs
 from vidgloss.search.logits import Logits
-from vidgloss.settings.recipes import LstmSettings
+from vidgloss.settings.architectures import LstmSettings
 
 
 class Encoding(NamedTuple):
@@ -63,7 +63,7 @@ class Encoder(nn.Module):
         return Encoding(pad_packed_sequence(outputs, batch_first=True)[0], packing.mask[:, None], last)
 
 
-class LstmTranslator(nn.Module):
+class LstmTranslator(Network):
     def __init__(self, settings: LstmSettings, vocabulary: int, video_width: int) -> None:
         super().__init__()
         # The decoder starts from both encoders' final states, side by side.
@@ -103,7 +103,6 @@ class LstmTranslator(nn.Module):
         return LstmState([text, video], torch.cat([text.last, video.last], dim=-1))
 
     def step(self, tokens: Tensor, state: LstmState) -> Logits:
-        """From each beam's last token (S, K) to the next one's logits."""
         return self._predict(self._advance(self.embedding(tokens), state))
 
     def _advance(self, words: Tensor, state: LstmState) -> Tensor:

@@ -1,39 +1,17 @@
 """The translation paper's Transformers: text only, or with a Transformer or Conformer video encoder."""
 
-from dataclasses import dataclass, replace
-from typing import Self
-
-import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vidgloss.nn.decoding import DecoderState, Source
 from vidgloss.nn.layers import CrossAttention, Dropout, FeedForward, Memory, Residual, SelfAttention
+from vidgloss.nn.network import Inputs, Network
 from vidgloss.nn.packing import Packed, Packing, mean_of_real
 from vidgloss.search.logits import Logits
-from vidgloss.settings.recipes import TransformerSettings
+from vidgloss.settings.architectures import TransformerSettings
 
 INITIAL_STD = 0.02
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """A batch of source sentences and their distinct clips."""
-
-    text: Packed
-    video: Packed | None = None
-    clip_of: NDArray[np.int64] | None = None  # for each sentence, its sequence in `video`
-    clip_readers: Packing | None = None  # in teacher forcing: the decoder's rows, grouped by their clip
-
-    def read_by(self, previous: Packed) -> Self:
-        """With `clip_readers`, which a batch must bring along if it is to be replayed."""
-        if self.video is None or self.clip_of is None or self.clip_readers:
-            return self
-        clips = self.video.packing
-        groups = np.repeat(self.clip_of, previous.packing.lengths)
-        return replace(self, clip_readers=Packing.of_groups(groups, clips.shape[0], clips.device))
 
 
 def residual(settings: TransformerSettings) -> Residual:
@@ -143,17 +121,18 @@ class DecoderLayer(nn.Module):
         return self.around_feed_forward(rows, self.feed_forward)
 
 
-class Transformer(nn.Module):
+class Transformer(Network):
     def __init__(self, settings: TransformerSettings, vocabulary: int, video_width: int | None = None) -> None:
         super().__init__()
+        if not video_width:
+            settings = settings.model_copy(update={"video_encoder": None})
         self.scale = settings.width**0.5
         self.embedding = nn.Embedding(vocabulary, settings.width)  # of source and target, and the output layer
         self.text_encoder = Encoder(settings, settings.text_layers)
         self.positions = Positions(settings)
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         self.norm = final_norm(settings)
-        if settings.video_encoder:
-            assert video_width, "a video model needs the width of its features"
+        if settings.video_encoder and video_width:
             self.video_projection = nn.Linear(video_width, settings.width)
             self.video_encoder = Encoder(settings, settings.video_layers, settings.video_encoder == "conformer")
         for module in self.modules():
@@ -163,7 +142,6 @@ class Transformer(nn.Module):
                 nn.init.zeros_(module.bias)
 
     def forward(self, inputs: Inputs, previous: Packed) -> Tensor:
-        """Teacher forcing: the logits (N, vocabulary) of the token that follows each of `previous`."""
         sources = self._encode(inputs)
         readers = [packing for packing in (previous.packing, inputs.read_by(previous).clip_readers) if packing]
         rows = self.positions(self.embedding(previous.values) * self.scale, previous.packing.positions)
@@ -176,7 +154,6 @@ class Transformer(nn.Module):
         return DecoderState(self._encode(inputs))
 
     def step(self, tokens: Tensor, state: DecoderState) -> Logits:
-        """From each beam's last token (S, K) to the next one's logits."""
         state.advance()
         rows = self.positions(self.embedding(tokens.flatten()) * self.scale, state.position)
         for depth, layer in enumerate(self._layers):

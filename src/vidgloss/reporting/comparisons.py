@@ -18,11 +18,6 @@ P_COLUMNS = [
     for key, test in {"p_t_test": "t-test", "p_bootstrap": "bootstrap", "p_tukey": "Tukey"}.items()
 ]
 CUT = Column(key="cut", heading="Cut", format=",d")
-RIVALS = {  # what a heading calls each, and what its column holds
-    "text": ("text", "a video model's score less that of the text-only model with the same mask and pretraining"),
-    "transformer": ("Transformer", "the Conformer's score less that of the Transformer with the same pretraining"),
-    "lstm": ("LSTM", "a row's score less the LSTM baseline's"),
-}
 
 
 def comparison(study: Path, plan: Plan) -> Body:
@@ -32,7 +27,7 @@ def comparison(study: Path, plan: Plan) -> Body:
     rows = [row for group in plan.groups for row in _compared(board, group, results)]
     scores = [Column(key=key, heading=name, format=digits) for key, (name, digits) in METRICS.items() if key in rows[0]]
     scores += [_delta_column(metric, METRICS[metric][1]) for metric in _compared_metrics(board)]
-    rivals = [rival for rival in RIVALS if any(rival in entry.rivals for entry in plan.entries)]
+    rivals = [rival for rival in plan.rivals if any(rival in entry.rivals for entry in plan.entries)]
     columns = [
         *label_columns(plan),
         Column(key="masked", heading="Masked", format=".1%"),
@@ -44,7 +39,7 @@ def comparison(study: Path, plan: Plan) -> Body:
     ]
     notes = [_test_note(board)] if len(rows) > len(plan.groups) else []
     if rivals:
-        meanings = " ".join("“vs {}” is {}.".format(*RIVALS[rival]) for rival in rivals)
+        meanings = " ".join(f"“vs {plan.rivals[key].heading}” is {plan.rivals[key].meaning}." for key in rivals)
         marks = f" * there marks p < {board.scoring.level:g}, where p is the larger from {_paired_tests(board)}."
         notes.append(meanings + marks * board.can_test)
     if any(row["masked"] for row in rows):
@@ -81,15 +76,16 @@ def _p_values(board: Scoreboard, results: list[Result]) -> list[dict[str, float]
 
 
 def _rival_metrics(board: Scoreboard, rival: str) -> list[str]:
-    """What video adds is the main question. Between architectures, the tested metric keeps the table readable."""
-    return _compared_metrics(board) if rival == "text" else [board.tested]
+    return _compared_metrics(board) if board.plan.rivals[rival].every_metric else [board.tested]
 
 
 def _rival_columns(board: Scoreboard, rival: str) -> Iterator[Column]:
     for metric in _rival_metrics(board, rival):
         name, digits = METRICS[metric]
-        yield Column(key=f"vs_{rival}_{metric}", heading=f"{name} vs {RIVALS[rival][0]}", format=f"+{digits}")
-    yield Column(key=f"p_vs_{rival}", heading=f"p (vs {RIVALS[rival][0]})", format=P_VALUE)
+        yield Column(
+            key=f"vs_{rival}_{metric}", heading=f"{name} vs {board.plan.rivals[rival].heading}", format=f"+{digits}"
+        )
+    yield Column(key=f"p_vs_{rival}", heading=f"p (vs {board.plan.rivals[rival].heading})", format=P_VALUE)
 
 
 def _test_note(board: Scoreboard) -> str:

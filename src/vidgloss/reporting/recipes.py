@@ -4,27 +4,28 @@ from collections.abc import Iterable
 from typing import Any
 
 from vidgloss.artifacts.model import ModelCard
+from vidgloss.catalog.architectures import ARCHITECTURES
+from vidgloss.catalog.models import label_of
 from vidgloss.experiments.captioning import CAPTIONER_RECIPE, CaptionRun
-from vidgloss.experiments.plans import MODELS
-from vidgloss.experiments.translation_paper import LSTM_RECIPE, TRANSFORMER_RECIPE
+from vidgloss.experiments.translation_paper import RECIPES
 from vidgloss.runs import Run
+from vidgloss.settings.recipes import architecture_of
 
-# By kind of model: the settings that its paper gives, and how to state its size.
-KINDS: dict[str, tuple[dict[str, Any], str]] = {
-    "lstm": (LSTM_RECIPE, "encoder width {encoder_width}, {layers}+{layers} layers"),
-    "transformer": (TRANSFORMER_RECIPE, "width {width}, {text_layers}+{decoder_layers} layers"),
-    "captioner": (CAPTIONER_RECIPE, "attention width {attention_width}, {encoder_blocks}+{decoder_blocks} blocks"),
-}
+CAPTIONER_SIZE = "attention width {attention_width}, {encoder_blocks}+{decoder_blocks} blocks"
 
 
 def settings_of(card: ModelCard) -> dict[str, Any]:
     """A recipe's settings in one flat dictionary, less those that its architecture ignores."""
-    sections = (card.recipe[name] for name in ("architecture", "training", "search"))
-    settings = {key: value for section in sections for key, value in section.items()}
-    if settings.setdefault("kind", "captioner") == "transformer":
-        settings["activation"] = "swish"
-    ignored = {None: ("video_layers", "kernel"), "transformer": ("kernel",)}.get(settings.get("video_encoder"), ())
-    return {key: value for key, value in settings.items() if value is not None and key not in ignored}
+    architecture = card.recipe["architecture"]
+    if card.task == "translation":
+        architecture = architecture_of(architecture).described()
+    settings = {**architecture, **card.recipe["training"], **card.recipe["search"]}
+    return {key: value for key, value in settings.items() if value is not None}
+
+
+def size_of(settings: dict[str, Any]) -> str:
+    entry = ARCHITECTURES[settings["kind"]] if "kind" in settings else None
+    return ((entry.size or entry.name) if entry else CAPTIONER_SIZE).format(**settings)
 
 
 def describe_recipes(cards: Iterable[ModelCard], beside_paper: bool = True) -> str:
@@ -40,14 +41,13 @@ def describe_recipes(cards: Iterable[ModelCard], beside_paper: bool = True) -> s
 def _role(card: ModelCard) -> str:
     if card.task == "captioning":
         return "students" if CaptionRun.parse(card.name).teacher else "teachers"
-    model = Run.parse(card.name).model
-    return MODELS.get(model, model)
+    return label_of(Run.parse(card.name).model)
 
 
 def _describe_recipe(settings: dict[str, Any], beside_paper: bool) -> str:
-    published, size = KINDS[settings["kind"]]
-    summary = f"{size}, {{optimizer}} at {{learning_rate:g}}, batches of {{batch_size}}".format(**settings)
-    if all(settings.get(key, value) == value for key, value in published.items()):
+    published = RECIPES.get(settings["kind"]) if "kind" in settings else CAPTIONER_RECIPE
+    summary = size_of(settings) + ", {optimizer} at {learning_rate:g}, batches of {batch_size}".format(**settings)
+    if published and all(settings.get(key, value) == value for key, value in published.items()):
         return f"the paper's ({summary})"
     if settings.get("name") == "fast":
         return f"fast, not the paper's ({summary})" if beside_paper else f"fast ({summary})"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -11,7 +10,6 @@ from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 
 MAX_PROBLEMS = 6  # in one message
-KIND_TAGS = {("architecture", "transformer"), ("architecture", "lstm")}
 
 
 def _refuse_secrets(url: str) -> str:
@@ -41,22 +39,21 @@ class Settings(BaseModel):
         return {key: None if value == "null" else value for key, value in values.items()}
 
     @classmethod
-    def parse(cls, values: Any, origin: str) -> Self:
-        """Validate `values`. `origin` tells the user where to look, such as a file's name."""
+    def parse(cls, values: Any, origin: str, within: str = "") -> Self:
+        """Validate `values`. `origin` names their source, such as a file, and `within` under which key."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = list(dict.fromkeys(map(_describe, error.errors())))
+            problems = list(dict.fromkeys(_describe(problem, within) for problem in error.errors()))
             more = [f"  and {len(problems) - MAX_PROBLEMS} more"] * (len(problems) > MAX_PROBLEMS)
             raise UserError("\n".join([f"Please correct {origin}:", *problems[:MAX_PROBLEMS], *more])) from None
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def _describe(problem: Mapping[str, Any], within: str) -> str:
     message, given = problem["msg"].removeprefix("Value error, "), problem["input"]
     if problem["type"] == "literal_error" and isinstance(given, str):
         message = unknown_name("value", given, re.findall("'([^']*)'", problem["ctx"]["expected"]))
-    # Pydantic puts the kind of an architecture among the keys.
-    keys = [str(key) for before, key in pairwise(["", *problem["loc"]]) if (before, key) not in KIND_TAGS]
+    keys = [*filter(None, [within]), *map(str, problem["loc"])]
     return f"  {'.'.join(keys)}: {message}" if keys else f"  {message}"
 
 

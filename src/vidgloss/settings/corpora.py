@@ -39,6 +39,10 @@ class MachineTranslationSettings(Pace):
         chosen = self.engine != "none" or self.url
         return Pace(**self.model_dump(include=set(Pace.model_fields))) if chosen else None
 
+    def obstacle(self, cache: Path) -> str | None:
+        """What would stop the translation, if that is known before it starts."""
+        return None if (cache / "translations").exists() else why_not_to_send(self.translator, self.url, self.pace)
+
 
 def why_not_to_send(engine: str, url: str | None, pace: Pace | None) -> str | None:
     """What forbids asking an engine. It is no mistake in a study whose translations are already made."""

@@ -1,7 +1,7 @@
 """A user's settings files: checked before Snakemake reads them, and searched for the line that a mistake is on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from operator import itemgetter
 from pathlib import Path
 
@@ -62,9 +62,12 @@ def _walk(root: yaml.Node | None, path: Path) -> Places:
     return places
 
 
-def with_places(message: str, files: Iterable[Path]) -> str:
-    """A message about settings, with the file and line of each that it names. A later file overrides an earlier."""
-    places = [place for path in files for place in read_places(path).items()][::-1]
+def with_places(message: str, files: Mapping[Path, tuple[str, ...]]) -> str:
+    """A message about settings, with the file and line of each that it names. A later file overrides an earlier.
+
+    `files` gives the keys under which each file's settings stand.
+    """
+    places = [((*files[path], *name), at) for path in files for name, at in read_places(path).items()][::-1]
 
     def located(line: str) -> str:
         named = LEADING_SETTING.match(line)

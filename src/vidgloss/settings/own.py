@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgloss.catalog.base import unknown_name
+from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY
 from vidgloss.settings.base import Settings
 from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
@@ -17,7 +18,6 @@ TAKEN_WHERE_PRESENT = ("video", "start", "end", "split")
 LANGUAGE = re.compile(r"[A-Za-z]{2,3}(_[A-Za-z0-9]+)*")
 # These name other corpora, folders beside the corpora, or keys of translation.recipes.
 RESERVED = ("vatex", "mad", "opensubtitles", "msrvtt", "activitynet", "given", "nominal", "translated", "null")
-RESERVED_RECIPES = ("lstm", "text", "transformer", "transformers", "conformer")
 RESERVED_ENDINGS = (TEXT_ONLY, "-video", "-audio")
 
 
@@ -30,7 +30,9 @@ def check_language(code: str) -> None:
 def _corpus_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
         raise ValueError("a corpus's name may hold only letters, digits, _ and -")
-    if name.lower() in (*RESERVED, *RESERVED_RECIPES) or name.endswith(RESERVED_ENDINGS):
+    if name.lower() in (*RESERVED, *MODELS, *(model.family for model in MODELS.values())) or name.endswith(
+        RESERVED_ENDINGS
+    ):
         raise ValueError(f"vidgloss has another use for '{name}'. Choose another name, such as {name}-own")
     return name
 

@@ -1,12 +1,24 @@
 """A recipe: one model's architecture and training settings, as kept in `models/`."""
 
-from typing import Annotated, Any, Literal, Self
+import pkgutil
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+)
 
+from vidgloss.catalog.architectures import ARCHITECTURES, Architecture
 from vidgloss.settings.base import Settings
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
+MAX_POSITIONS = 1024
 
 
 def unless_set(default: Any) -> Any:
@@ -34,36 +46,25 @@ class TrainingSettings(Settings):
     validation_beam: PositiveInt | None = unless_set(None)  # by default 5 for a translator, and 1 for a captioner
 
 
-class TransformerSettings(Settings):
-    kind: Literal["transformer"]
-    width: PositiveInt
-    heads: PositiveInt
-    feed_forward: PositiveInt
-    text_layers: PositiveInt
-    decoder_layers: PositiveInt
-    dropout: Rate
-    pre_norm: bool = False
-    max_positions: PositiveInt = 1024
-    video_encoder: Literal["transformer", "conformer"] | None = None
-    video_layers: PositiveInt = 6
-    kernel: PositiveInt = 31
+class ArchitectureSettings(Settings):
+    """Each architecture adds its own sizes, and `max_positions` if it reads more or fewer tokens than the default."""
 
-    @model_validator(mode="after")
-    def _check_shapes(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
-        if self.kernel % 2 == 0:
-            raise ValueError(f"kernel ({self.kernel}) must be odd")
-        return self
+    kind: str
+
+    @property
+    def uses_video(self) -> bool:
+        return False
+
+    def described(self) -> dict[str, Any]:
+        """What tables say of it."""
+        return self.model_dump()
 
 
-class LstmSettings(Settings):
-    kind: Literal["lstm"]
-    embedding: PositiveInt
-    encoder_width: PositiveInt  # of each direction; the decoder is four times as wide
-    layers: PositiveInt
-    dropout: Rate
-    max_positions: PositiveInt = 1024
+def architecture_of(values: Any) -> Any:
+    """The settings of the architecture that `values` name as their `kind`."""
+    if not isinstance(values, Mapping) or "kind" not in values:
+        return values
+    return pkgutil.resolve_name(ARCHITECTURES[str(values["kind"])].settings).model_validate(values)
 
 
 class SearchSettings(Settings):
@@ -72,15 +73,23 @@ class SearchSettings(Settings):
 
 
 class TranslationRecipe(Settings):
-    architecture: TransformerSettings | LstmSettings = Field(discriminator="kind")
+    architecture: Annotated[SerializeAsAny[ArchitectureSettings], BeforeValidator(architecture_of)]
     training: TrainingSettings
     search: SearchSettings
 
     @property
+    def entry(self) -> Architecture:
+        return ARCHITECTURES[self.architecture.kind]
+
+    @property
     def uses_video(self) -> bool:
-        return self.architecture.kind == "lstm" or self.architecture.video_encoder is not None
+        return self.architecture.uses_video
 
     @property
     def tokenizer(self) -> str:
-        """The LSTM baseline reads whole words; the Transformers read pieces."""
-        return "words" if self.architecture.kind == "lstm" else "pieces"
+        return self.entry.tokenizer
+
+    @property
+    def max_positions(self) -> int:
+        """The most tokens in a sentence, and frames in a clip."""
+        return getattr(self.architecture, "max_positions", MAX_POSITIONS)

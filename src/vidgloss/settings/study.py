@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from vidgloss.catalog.base import unknown_name
+from vidgloss.catalog.base import UnknownName, unknown_name
+from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY, languages_of
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
+from vidgloss.settings.models import CAPTIONERS, Models
 from vidgloss.settings.own import CorpusName, Layout, OwnCorpus, check_language
 from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
 from vidgloss.settings.video import VideoSettings
@@ -31,7 +33,7 @@ class TranslationSettings(Settings):
     corpus: str | None
     pretraining: list[str]
     pair: Pair
-    models: list[Literal["lstm", "text", "transformer", "conformer"]]
+    models: list[str]
     masks: list[MaskName]
     skip: list[str]
     recipes: dict[str, dict[str, Any]]
@@ -61,6 +63,7 @@ class Study(Settings):
     threads: PositiveInt
     tables: list[str] | None
     corpora: dict[CorpusName, OwnCorpus]
+    models: Models
     vatex: VatexSettings
     mad: MadSettings
     opensubtitles: OpenSubtitlesSettings
@@ -104,6 +107,16 @@ class Study(Settings):
         captions = self.captioning.own_corpus
         return self.training_corpora + ([captions] if captions and self.captioning.enabled else [])
 
+    @property
+    def model_names(self) -> list[str]:
+        """Of all the translators that it can train."""
+        return [name for name in {**MODELS, **self.models} if name not in CAPTIONERS]
+
+    def check_model(self, name: str, setting: str = "") -> str:
+        if name not in self.model_names:
+            raise UnknownName(setting + unknown_name("model", name, self.model_names, list_all=True))
+        return name
+
     def has_video(self, corpus: str) -> bool:
         if corpus in self.corpora:
             return self.corpora[corpus].video is not None
@@ -112,6 +125,13 @@ class Study(Settings):
     def layout(self, corpus: str) -> Layout:
         languages = languages_of(self.translation.pair) if corpus in self.training_corpora else ()
         return self.corpora[corpus].layout(corpus, languages)
+
+    @model_validator(mode="after")
+    def _check_models(self) -> Self:
+        for section, names in (("translation", self.translation.models), ("ranking", self.ranking.models)):
+            for name in names:
+                self.check_model(name, f"{section}.models: ")
+        return self
 
     @model_validator(mode="after")
     def _check_corpora(self) -> Self:

@@ -1,6 +1,6 @@
 """Settings that change tables and never a model."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, PositiveInt
 
@@ -19,7 +19,7 @@ class StatisticsSettings(Settings):
 
 class RankingSettings(Settings):
     pair: Pair
-    models: list[Literal["text", "transformer", "conformer"]]
+    models: list[str]
     masks: list[MaskName]
     segments_per_model: PositiveInt
     raters: Annotated[int, Field(ge=1, le=100)]

@@ -12,8 +12,7 @@ from vidgloss.evaluation.translation import chrf
 from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.batching import Indices, shuffled_batches
-from vidgloss.nn.transformer import Inputs
-from vidgloss.nn.translators import Network
+from vidgloss.nn.network import Inputs, Network
 from vidgloss.settings.recipes import SearchSettings, TranslationRecipe
 from vidgloss.text.tokenizers import Tokenizer
 from vidgloss.training.losses import Forced, token_loss
@@ -44,7 +43,7 @@ def translation_task(
     references: Sequence[str],
 ) -> Task[Batch]:
     """`references` are the validation split's raw target sentences."""
-    settings, positions = recipe.training, recipe.architecture.max_positions
+    settings, positions = recipe.training, recipe.max_positions
     device = next(network.parameters()).device
     examples, checked = train.fitting(positions), validation.fitting(positions)
     if not len(examples) or not len(checked):
@@ -72,5 +71,4 @@ def translation_task(
         outputs = search_tokens(network, validating, validation.sources, checked)
         return {"chrf": chrf([tokenizer.decode(tokens) for tokens in outputs], checked_references)}
 
-    # The LSTM's steps depend on its sentences' lengths.
-    return Task(name, plan, load, objective, validate, "chrf", replayable=recipe.architecture.kind != "lstm")
+    return Task(name, plan, load, objective, validate, "chrf", replayable=recipe.entry.replayable)

@@ -1,7 +1,7 @@
 import pytest
 
 from vidgloss.cli.main import main
-from vidgloss.cli.run import BUNDLE
+from vidgloss.locations import BUNDLE
 
 PROFILES = BUNDLE / "workflow/profiles"
 

@@ -61,7 +61,7 @@ def test_no_papers_figure_stands_beside_vatex_after_own_pretraining():
 
 def test_skip_patterns_know_own_runs():
     check_skip_patterns(own({"talks": FILMED, "books": TEXT}, pretraining=["books"], skip=["*/books-text+talks"]))
-    with pytest.raises(UserError, match="such as en-pt_BR/conformer/end30/talks"):
+    with pytest.raises(UserError, match="such as en-pt_BR/lstm/end30/talks"):
         check_skip_patterns(own({"talks": FILMED}, skip=["*/vatex"]))
 
 
@@ -75,7 +75,7 @@ def test_skip_patterns_know_own_runs():
         ({"talks": TEXT}, {"pair": "en-id"}, "For Indonesian write id_ID"),
         ({"talks": TEXT}, {"pair": "en-pt-BR"}, "pt_BR"),
         ({"talks": TEXT}, {"pair": "en-en"}, "en_masked-en"),
-        ({"talks": TEXT}, {"models": ["conformer"]}, "without video, only text can"),
+        ({"talks": TEXT}, {"models": ["conformer"]}, "without video, only a text model can"),
         ({"mad": TEXT}, {}, "another use for 'mad'"),
         ({"a+b": TEXT}, {}, "only letters"),
         ({"talks": {"test": "a.csv"}}, {}, "corpora.talks: give either `file`, or `train`"),

@@ -16,7 +16,7 @@ from vidgloss.errors import UserError
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.nn import decoding, devices, lstm
 from vidgloss.nn.fixed import FixedBatch, rooms_needed
-from vidgloss.nn.translators import build_network
+from vidgloss.nn.network import build_network
 from vidgloss.settings.machine import RUN_VARIABLE
 from vidgloss.training.optimizers import build_optimizers
 

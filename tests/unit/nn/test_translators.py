@@ -4,13 +4,13 @@ import torch
 import yaml
 from toys import CPU, MODELS, VIDEO_WIDTH, VOCABULARY, lively_network, random_sentences, random_sources, tiny_recipe
 
-from vidgloss.cli.run import BUNDLE
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Sources
+from vidgloss.locations import BUNDLE
 from vidgloss.nn.layers import Dropout
+from vidgloss.nn.network import build_network, inherit_weights
 from vidgloss.nn.packing import Packed, Packing
 from vidgloss.nn.transformer import Convolution
-from vidgloss.nn.translators import build_network, inherit_weights
 from vidgloss.settings.recipes import TranslationRecipe
 
 

@@ -40,7 +40,7 @@ def table_of(folder, **settings):
 
 def write_card(folder, study, run):
     card = {"task": "captioning", "name": str(run), "features": {}, "parent": None, "seed": 1, "parameters": 1}
-    card["recipe"] = captioner_recipe(study, ROOT / "models", run).model_dump()
+    card["recipe"] = captioner_recipe(study, run).model_dump()
     card["training"] = {"seconds": 1, "epochs": 1, "best_epoch": 1, "steps": 1, "device": "abacus", "history": []}
     write_metadata(folder / str(run) / "model/model.json", "model", 1, card)
 

@@ -218,7 +218,7 @@ def card_of(task, name, parent=None):
     history = [{"epoch": 1, "loss": 3}, {"epoch": 2, "loss": 2, "chrf": 20}, {"epoch": 3, "loss": 1, "chrf": 10}]
     training = {"seconds": 1, "epochs": 3, "best_epoch": 2, "steps": 3, "device": "", "history": history}
     recipe = {
-        "architecture": {"kind": "lstm", "encoder_width": 8, "layers": 2},
+        "architecture": {"kind": "lstm", "encoder_width": 8, "layers": 2, "embedding": 4, "dropout": 0},
         "training": {"optimizer": "adam", "learning_rate": 0.1, "finetuning_learning_rate": 0.01, "batch_size": 4},
         "search": {},
     }

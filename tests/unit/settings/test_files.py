@@ -1,10 +1,9 @@
 import pytest
 import yaml
 
-from vidgloss.cli.run import BUNDLE
 from vidgloss.errors import UserError
 from vidgloss.experiments.recipes import translation_recipe
-from vidgloss.runs import Run
+from vidgloss.locations import BUNDLE
 from vidgloss.settings.base import merged
 from vidgloss.settings.files import read_places, with_places
 from vidgloss.settings.study import Study, implied_by
@@ -54,8 +53,8 @@ def refusal(path, text):
     path.write_text(text)
     with pytest.raises(UserError) as caught:
         study = Study.parse(merged(DEFAULTS, yaml.safe_load(text)), "the settings")
-        translation_recipe(study, BUNDLE / "models", Run("en-zh", "text", "none", ("vatex",)))
-    return with_places(str(caught.value), [path])
+        translation_recipe(study, study.translation.models[-1], "vatex")
+    return with_places(str(caught.value), {path: ()})
 
 
 @pytest.mark.parametrize(
@@ -63,10 +62,16 @@ def refusal(path, text):
     [
         ("seed: 1\nsedes: 3", "Did you mean 'seeds'? (my.yaml, line 2)"),
         ("mad:\n  enabled: true\n  filter:\n    treshold: 1", "Did you mean 'threshold'? (my.yaml, line 4)"),
-        ("translation:\n  models:\n    - text\n    - conformr", "Did you mean 'conformer'? (my.yaml, line 2)"),
+        (
+            "translation:\n  models:\n    - text\n    - conformr",
+            "Did you mean 'conformer'? Choose from: lstm, text, transformer, conformer. (my.yaml, line 2)",
+        ),
         ("seed: 1\ntranslation:\n  corpus: vatx", "Did you mean 'vatex'? (my.yaml, line 3)"),
-        ("translation:\n  recipes:\n    text:\n      architecture:\n        widht: 8", "'width'? (my.yaml, line 5)"),
-        ("translation:\n  recipes:\n    text:\n      search: {beam: 0}", "greater than 0 (my.yaml, line 4)"),
+        (
+            "translation:\n  recipes:\n    transformers:\n      architecture:\n        widht: 8",
+            "'width'? (my.yaml, line 5)",
+        ),
+        ("translation:\n  recipes:\n    transformers:\n      search: {beam: 0}", "greater than 0 (my.yaml, line 4)"),
     ],
 )
 def test_a_mistake_is_named_with_its_line_and_the_nearest_valid_name(text, ending, path):

@@ -1,9 +1,10 @@
 import pytest
 import yaml
 
-from vidgloss.cli.run import BUNDLE, PRESETS
+from vidgloss.cli.run import PRESETS
 from vidgloss.errors import UserError
 from vidgloss.experiments.recipes import translation_recipe
+from vidgloss.locations import BUNDLE
 from vidgloss.runs import Run
 from vidgloss.settings.base import merged
 from vidgloss.settings.study import Study
@@ -37,6 +38,10 @@ def test_a_mistake_names_its_setting(settings, message):
         study_with(settings)
 
 
+def recipe_of(study, name):
+    return translation_recipe(study, (run := Run.parse(name)).model, run.corpus)
+
+
 def test_recipe_overrides_apply_in_order():
     def batch(size):
         return {"training": {"batch_size": size}}
@@ -44,15 +49,15 @@ def test_recipe_overrides_apply_in_order():
     study = study_with({"translation": {"recipes": {"mad": batch(3), "text": batch(2), "transformers": batch(1)}}})
     expected = {"conformer/none/vatex": 1, "text/none/mad+vatex": 2, "text/none/mad": 3, "lstm/none/vatex": 512}
     for name, size in expected.items():
-        assert translation_recipe(study, BUNDLE / "models", Run.parse(f"en-zh/{name}")).training.batch_size == size
+        assert recipe_of(study, f"en-zh/{name}").training.batch_size == size
     with pytest.raises(UserError, match="Did you mean 'conformer'"):
         misspelt = study_with({"translation": {"recipes": {"comformer": {}}}})
-        translation_recipe(misspelt, BUNDLE / "models", Run.parse("en-zh/text/none/vatex"))
+        recipe_of(misspelt, "en-zh/text/none/vatex")
 
 
 def test_the_fast_recipe_is_one_setting_away_and_yields_to_overrides():
     def training(name, **settings):
-        return translation_recipe(study_with(settings), BUNDLE / "models", Run.parse(f"en-zh/{name}")).training
+        return recipe_of(study_with(settings), f"en-zh/{name}").training
 
     run, fast = "conformer/none/vatex", {"transformers": {"training": {"batch_size": 7, "max_epochs": 8}}}
     assert (training(run).name, training(run).optimizer) == ("paper", "adam")
@@ -68,7 +73,7 @@ def test_the_fast_recipe_is_one_setting_away_and_yields_to_overrides():
 
 def test_the_papers_recipe_has_only_the_keys_that_its_stored_runs_have():
     """Another key would change the JSON that Snakemake compares, and so retrain a finished study."""
-    recipe = translation_recipe(study_with({}), BUNDLE / "models", Run.parse("en-zh/text/none/vatex"))
+    recipe = recipe_of(study_with({}), "en-zh/text/none/vatex")
     assert " ".join(recipe.model_dump()["training"]) == (
         "optimizer learning_rate finetuning_learning_rate batch_size max_epochs patience weight_decay label_smoothing "
         "warmup_steps decay group_by_clip validate_every validation_size"

@@ -12,8 +12,8 @@ from toys import VIDEO_WIDTH, random_sentences, random_sources, tiny_recipe
 
 from vidgloss.inference.events import Events
 from vidgloss.nn.devices import default_device, mixed_precision
+from vidgloss.nn.network import build_network
 from vidgloss.nn.packing import Packed
-from vidgloss.nn.translators import build_network
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.graphs import CudaRecorder, RecordedGradients

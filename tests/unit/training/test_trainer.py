@@ -17,7 +17,7 @@ from vidgloss.artifacts.tokens import Sentences
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.nn.batching import cut, shuffled_batches, similar_length_batches
-from vidgloss.nn.translators import build_network
+from vidgloss.nn.network import build_network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training import resume

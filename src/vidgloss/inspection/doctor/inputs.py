@@ -36,7 +36,10 @@ def check_inputs(outlook: Outlook) -> Iterator[Finding]:
         if what := FETCHED.get(job.rule):
             yield Finding("to fetch" if job.needed else "ok", job.outputs[0], what)
     if outlook.pending("translate_mad"):
-        yield from _engine_keys(outlook.study.mad.translation.engine)
+        settings = outlook.study.mad.translation
+        if obstacle := settings.obstacle(Path("results/cache")):
+            yield Finding("PROBLEM", "mad.translation", obstacle)
+        yield from _engine_keys(settings.translator)
 
 
 def _data_sets(outlook: Outlook) -> Iterator[Finding]:

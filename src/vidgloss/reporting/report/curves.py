@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vidgloss.artifacts.model import ModelCard
@@ -11,7 +11,7 @@ from vidgloss.experiments.captioning import CaptionPlan, CaptionRun, Method
 from vidgloss.experiments.plans import CORPORA, labels_of
 from vidgloss.reporting.charts import Chart, Line
 from vidgloss.reporting.colours import RunColours, method_colour, student_colours
-from vidgloss.reporting.recipes import KINDS, settings_of
+from vidgloss.reporting.recipes import settings_of, size_of
 from vidgloss.runs import Run
 
 MEASURES = {"loss": "Training loss", "chrf": "Validation chrF", "validation_meteor": "Validation METEOR"}
@@ -34,7 +34,7 @@ class Curve:
         settings, card = self.settings, self.card
         rate = settings["finetuning_learning_rate" if card.parent else "learning_rate"]
         return (
-            f"{KINDS[settings['kind']][1].format(**settings).capitalize()}, {card.parameters:,} parameters. "
+            f"{size_of(settings).capitalize()}, {card.parameters:,} parameters. "
             f"{settings['optimizer'].capitalize()} at {rate:g}, batches of {settings['batch_size']}, seed {card.seed}. "
             f"Epoch {card.training.best_epoch} of {card.training.epochs} was kept."
         )
@@ -82,7 +82,7 @@ def proposed_similarity(plan: CaptionPlan) -> float:
 
 
 def _translator(card: ModelCard, colours: RunColours) -> Curve:
-    run = Run.parse(card.name)
+    run = replace(Run.parse(card.name), text_only=not card.features)
     model, mask, pretraining = labels_of(run, ["Model", "Mask", "Pretraining"])
     corpus, pretrains = CORPORA.get(run.corpus, run.corpus), run not in colours
     label = f"Pretraining on {corpus}" if pretrains else f"Trained on {corpus}"

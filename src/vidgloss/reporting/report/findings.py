@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vidgloss.experiments.plans import MODELS
 from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
-from vidgloss.reporting.report.results import Decoding, Scored, StoredTable
+from vidgloss.reporting.report.results import Decoding, Scored, StoredTable, precedence
 from vidgloss.reporting.report.video import VideoEffect
 
 
@@ -62,7 +61,7 @@ def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
 def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
     """Each pretrained run whose row is set against the same model without pretraining."""
     found: dict[Decoding, Difference | None] = {}
-    for table, system, first, cells in sorted(rows, key=lambda row: -list(MODELS).index(row.system.run.model)):
+    for table, system, first, cells in sorted(rows, key=lambda row: precedence(row.system.run)):
         if system.run.parent and not first.run.parent and system.run.model == first.run.model:
             found.setdefault(system, Difference.of(table, system.name, "no pretraining", cells, "delta_bleu"))
     return list(found.values())

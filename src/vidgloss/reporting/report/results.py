@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from vidgloss.artifacts.tables import Estimate, Row, Table, load_table
+from vidgloss.catalog.models import MODELS
 from vidgloss.experiments.plans import Plan, labels_of
 from vidgloss.runs import Run
 
@@ -27,6 +28,11 @@ class Decoding(NamedTuple):
         traits = [f"pretrained on {pretraining}"] * (len(self.run.stages) > 1)
         traits += [f"{mask.lower()} masked"] * (self.run.mask != "none") + [clip.lower()] * (self.condition != "test")
         return f"{model} ({', '.join(traits)})" if traits else model
+
+
+def precedence(run: Run) -> int:
+    """A user's own models come first, and then the papers' main one."""
+    return -[*MODELS, run.model].index(run.model)
 
 
 class Scored(NamedTuple):
@@ -57,7 +63,7 @@ class StoredTable:
     def groups(self) -> list[list[Decoding]]:
         """The systems that the table compares, each with the first of its group."""
         groups = self.plan.groups if self.plan and self.plan.kind in ("comparison", "ablation") else []
-        return [[Decoding(Run.parse(entry.name), entry.condition) for entry in group] for group in groups]
+        return [[Decoding(entry.run, entry.condition) for entry in group] for group in groups]
 
 
 def scored_rows(tables: Sequence[StoredTable]) -> Iterator[Scored]:

@@ -19,7 +19,7 @@ class Subject:
 def subjects(runs: Sequence[Run], corpora: Mapping[str, Corpus], events: Corpus | None) -> Iterator[Subject]:
     """`runs` are the translation runs that the tables name, and `events` is the corpus that was captioned."""
     if runs:
-        ways = sorted({"without" if run.model == "text" else "with" for run in runs})
+        ways = sorted({"with" if run.sees_video else "without" for run in runs})
         pairs = _listed([" to ".join(languages_of(run.pair)) for run in runs])
         names = dict.fromkeys(run.corpus for run in runs)
         data = _listed([_sized(corpora[name], "sentences") if name in corpora else name for name in names])

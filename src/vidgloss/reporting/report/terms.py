@@ -2,16 +2,15 @@
 
 import re
 
+from vidgloss.catalog.models import BUILT_IN
+
 # Term: the pattern that finds it in a text, and its meaning.
 TERMS = {
     "BLEU": ("BLEU", "Overlap of word sequences with the reference, from 0 to 100. Higher is better."),
     "chrF": ("chrF", "Overlap of character sequences with the reference, from 0 to 100. Higher is better."),
     "COMET": ("COMET", "A learned judge of translations, from about 0 to 1. Higher is better."),
     "METEOR": ("METEOR", "Overlap of words, stems and synonyms with the reference, from 0 to 100. Higher is better."),
-    "Text only": ("Text only", "A Transformer that reads the sentence and is given no video."),
-    "Transformer": ("Transformer", "A translator that also reads the clip's frames, through self-attention."),
-    "Conformer": ("Conformer", "A translator that also reads the clip's frames, through attention and convolution."),
-    "LSTM baseline": ("LSTM", "The recurrent translator that came with VATEX. It also reads the clip's frames."),
+    **{model.label: (re.escape(model.label), f"{model.summary}.") for model in BUILT_IN},
     "Mask": (r"(End|Random) \d+%", "That share of the source's words is hidden, at its end or at random."),
     "Another clip": ("Another clip", "The wrong-clip control: the model is given a clip of some other test sentence."),
     "VATEX": ("VATEX", "Short clips, each described in English and Chinese."),

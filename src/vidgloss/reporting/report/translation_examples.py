@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from vidgloss.experiments.plans import CORPORA, labels_of, scores_path
 from vidgloss.reporting.colours import RunColours
 from vidgloss.reporting.report.examples import Clip, Example, ExampleSet, Pair, System, sample
 from vidgloss.reporting.report.results import Decoding, StoredTable
-from vidgloss.runs import languages_of
+from vidgloss.runs import Run, languages_of
 
 UNQUOTABLE = ("mad",)  # its licence forbids passing its text on
 VIDEO = {"test": "own", "test-other-clip": "other", "test-no-clip": "none"}  # by condition
@@ -31,7 +30,7 @@ def translation_sets(record: JobRecord, tables: Sequence[StoredTable], colours: 
     for (corpus, pair), systems in by_test.items():
         source, target = languages_of(pair)
         rows = Corpus(record.folder / "corpora" / corpus).read("test").to_pylist()
-        sees = any(system.run.model != "text" for system in systems)
+        sees = any(system.run.sees_video for system in systems)
         examples = [
             Example(row["id"], Clip.of(row) if sees else None, row[source], row[target])
             for row in sample(rows, len(systems))
@@ -71,16 +70,18 @@ def _add_outputs(examples: Sequence[Example], study: Path, system: Decoding) -> 
 
 
 def _described(system: Decoding, colours: RunColours) -> System:
-    video = "none" if system.run.model == "text" else VIDEO[system.condition]
+    video = VIDEO[system.condition] if system.run.sees_video else "none"
     return System(system.key, system.name, labels_of(system.run, ["Mask"])[0], colours[system.run], video)
 
 
 def _pairs(tables: Sequence[StoredTable], systems: Sequence[Decoding]) -> list[Pair]:
     """First each video model against the text model that was trained like it, and then the tables' rows."""
+    entries = [entry for stored in tables if stored.plan for entry in stored.plan.entries]
+    texts = {Decoding(entry.run): entry.rivals["text"] for entry in entries if "text" in entry.rivals}
     groups = {
-        (system, Decoding(replace(system.run, model="text").canonical())): "Video against text only"
+        (system, Decoding(Run.parse(texts[system]))): "Video against text only"
         for system in reversed(systems)
-        if system.condition == "test" and system.run.model != "text"
+        if system in texts
     }
     groups = dict(sorted(groups.items(), key=lambda item: (item[0][0].run.mask != "none", len(item[0][0].run.stages))))
     for stored in tables:
@@ -88,7 +89,7 @@ def _pairs(tables: Sequence[StoredTable], systems: Sequence[Decoding]) -> list[P
             for other in others:
                 groups.setdefault((other, first), f"Table {stored.name}")
     return [
-        Pair(group, f"{one.name} against {other.name}", one.key, other.key)
+        Pair(group, f"{one.name} against {systems[systems.index(other)].name}", one.key, other.key)
         for (one, other), group in groups.items()
         if one in systems and other in systems
     ]

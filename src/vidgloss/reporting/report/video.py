@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from vidgloss.artifacts.tables import Column, Row, Table
-from vidgloss.experiments.plans import MODELS, labels_of
+from vidgloss.experiments.plans import labels_of
 from vidgloss.reporting.report.differences import Difference, Verdict
-from vidgloss.reporting.report.results import Decoding, Scored
+from vidgloss.reporting.report.results import Decoding, Scored, precedence
 from vidgloss.runs import Run
 
 LABELS = ("Model", "Mask", "Pretraining")
@@ -43,7 +43,7 @@ def video_effects(rows: Sequence[Scored]) -> list[VideoEffect]:
             effects[system.run] = replace(
                 effect, control=Difference.of(table, one, "the right one", cells, "delta_bleu")
             )
-    return sorted(effects.values(), key=lambda effect: -list(MODELS).index(effect.run.model))
+    return sorted(effects.values(), key=lambda effect: precedence(effect.run))
 
 
 def video_table(effects: Sequence[VideoEffect], generated: bool) -> Table:
