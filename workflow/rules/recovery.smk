@@ -134,6 +134,8 @@ def build_checked_dag(build_dag=workflow._build_dag):
     """Snakemake has no hook here: by `onstart`, it has taken its lock, or has found nothing to do."""
     runs_jobs = workflow.executor_plugin is not None and not workflow.dryrun
     workflow.dag_settings.force_incomplete = True
+    # A stage's revision says when its results change. Another command line for the same work must rerun nothing.
+    workflow.dag_settings.rerun_triggers = set(workflow.rerun_triggers) - {RerunTrigger.CODE}
     if runs_jobs:
         claims.end_dead_runs(logger.info)
     renew_lost_dates(origins := Origins(Path(STUDY)))
