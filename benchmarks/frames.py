@@ -13,8 +13,9 @@ from PIL import Image
 
 from benchmarks.measuring import Measured, Meter, Mismatch, Setup
 from benchmarks.workloads import real_samples
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.media.decoding import MediaError, Source, decode
-from vidgloss.media.encoders import CLIP_SPECS, Encoder
+from vidgloss.media.encoders import Encoder
 from vidgloss.media.extraction import extract
 from vidgloss.media.ffmpeg import find_ffmpeg
 
@@ -24,11 +25,11 @@ CLIP_SECONDS, LEAST_COSINE = 10, 0.999
 def extract_clip(setup: Setup) -> Measured:
     import open_clip
 
-    from vidgloss.media.clip import Clip, fetch_weights
+    from vidgloss.media.clip import Clip
 
-    encoder = Clip(CLIP_SPECS["clip-b32" if setup.tiny else "clip-l14"])
+    encoder = Clip(ENCODERS["clip-b32" if setup.tiny else "clip-l14"])
     sources = _sources(setup, *setup.pick(cpu=(1, 1.6), gpu=(200, CLIP_SECONDS), tiny=(1, 0.4)))
-    name, weights = encoder.spec.weights.split("/")[0], fetch_weights(encoder.spec)
+    name, weights = encoder.spec.weights.split("/")[0], encoder.fetch()[0]
     model, _, preprocess = open_clip.create_model_and_transforms(name, weights, device=setup.device)
     encode_image = torch.inference_mode()(model.eval().encode_image)
     ready = torch.stack([preprocess(Image.fromarray(frame)) for frame in decode(sources[0], encoder.decoding)])
@@ -62,7 +63,7 @@ def read_frames(setup: Setup) -> Measured:
             return np.zeros((len(windows), self.spec.width), np.float32)
 
     meter, sources = Meter(setup), _sources(setup, setup.pick(cpu=10, gpu=200, tiny=1), CLIP_SECONDS)
-    encoder = Modelless(CLIP_SPECS["clip-l14"])
+    encoder = Modelless(ENCODERS["clip-l14"])
     meter.start()
     meter.stop(sum(map(len, _extract(sources, encoder))))
     return Measured(meter.rate, note="H.264 at 360p")

@@ -15,7 +15,7 @@ from vidgloss.experiments.recipes import read_recipe_file
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events
 from vidgloss.inference.sources import Clips, Sources
-from vidgloss.media.encoders import CLIP_SPECS, I3D_SPEC, VGGISH_SPEC
+from vidgloss.media.encoders import encoder_spec
 from vidgloss.nn.batching import Indices
 from vidgloss.nn.network import Network, build_network
 from vidgloss.settings.base import merged
@@ -28,8 +28,8 @@ from vidgloss.training.translation import Pairs
 ROOT = Path(__file__).resolve().parents[1]
 PIECES, LSTM_WORDS, CAPTION_WORDS, TINY_VOCABULARY = 24_000, 13_000, 10_172, 2000
 FIRST_PLAIN_TOKEN = 100  # the ids below it are kept for saying a length
-CLIP, FRAMES, CAPTIONS_PER_CLIP = CLIP_SPECS["clip-l14"], 50, 5
-STREAMS = {"video": I3D_SPEC, "audio": VGGISH_SPEC}
+CLIP, FRAMES, CAPTIONS_PER_CLIP = encoder_spec("clip-l14"), 50, 5
+STREAMS = {"video": encoder_spec("i3d"), "audio": encoder_spec("vggish")}
 COMMON_PERIOD = 7.68  # seconds: three rows of I3D, and eight of VGGish
 TINY = {
     "width": 64,

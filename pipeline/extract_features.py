@@ -9,7 +9,7 @@ from pathlib import Path
 from vidgloss.cli.stage import run_stage
 from vidgloss.media.decoding import Source
 from vidgloss.media.encoders import load_encoder
-from vidgloss.media.feature_cache import FullBatches, extract_to_cache
+from vidgloss.media.feature_cache import extract_to_cache
 from vidgloss.media.listings import in_shard, read_whereabouts, write_whereabouts
 
 
@@ -18,7 +18,7 @@ def main(
 ) -> None:
     clips = {name: place for name, place in read_whereabouts(videos).items() if in_shard(name, shard, shards)}
     if sources := [place for place in clips.values() if isinstance(place, Source)]:
-        clips |= extract_to_cache(sources, FullBatches(load_encoder(encoder)), cache, stall_seconds, threads)
+        clips |= extract_to_cache(sources, load_encoder(encoder), cache, stall_seconds, threads)
     write_whereabouts(rows, clips)
 
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidgloss.artifacts.features import FeatureSpec
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.cli.stage import run_stage
 from vidgloss.corpora.bmt_features import BMT_SPECS, import_video_features
 from vidgloss.media.encoders import encoder_spec
 from vidgloss.media.listings import read_wanted
-from vidgloss.settings.video import ENCODERS
 
 
 def main(wanted: Path, path: Path, encoder: str, features: Path, seconds_per_row: float | None = None) -> None:

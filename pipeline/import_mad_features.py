@@ -9,12 +9,12 @@ from pathlib import Path
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.cli.stage import run_stage
 from vidgloss.corpora.mad_features import import_mad_features
-from vidgloss.media.encoders import CLIP_SPECS
+from vidgloss.media.encoders import encoder_spec
 
 
 def main(source: Path, nominal: Path, encoder: str, cache: Path, features: Path) -> None:
     movies = Corpus(nominal).read("train", ["media_id"])["media_id"].unique().to_pylist()
-    import_mad_features(features, source, movies, CLIP_SPECS[encoder], cache)
+    import_mad_features(features, source, movies, encoder_spec(encoder), cache)
 
 
 if __name__ == "__main__":

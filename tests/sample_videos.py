@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 from loopback import serve
 
-from vidgloss.artifacts.features import FeatureSpec
-from vidgloss.media.decoding import Frames
+from vidgloss.catalog.encoders import EncoderEntry
+from vidgloss.media.encoders import Encoder
 from vidgloss.media.ffmpeg import find_ffmpeg
 
 BITS = 12
@@ -69,14 +69,13 @@ def number_on(frame):
     return int(bits @ (1 << np.arange(BITS)))
 
 
-class FrameNumbers:
+class FrameNumbers(Encoder):
     """An encoder whose row is the number on the frame, and which remembers the size of each batch."""
 
-    decoding = Frames(5)
     batch_size = 8
 
-    def __init__(self, width=2):
-        self.spec = FeatureSpec("numbers", "none", width, 0.2)
+    def __init__(self, width=2, **fields):
+        super().__init__(EncoderEntry(name="numbers", code="", width=width, seconds_per_row=0.2, **fields))
         self.batches = []
 
     def windows(self, frames):

@@ -1,15 +1,13 @@
 """Each encoder's rows on a GPU against the CPU's, with random weights, so that nothing is downloaded."""
 
 import numpy as np
-import open_clip
 import pytest
 import torch
 import torch.nn.functional as F
 from safetensors.torch import save_file
 from sample_videos import numbered_video
 
-from vidgloss.media import clip, i3d
-from vidgloss.media.checkpoints import Checkpoint
+from vidgloss.media import checkpoints, i3d, towers
 from vidgloss.media.decoding import Source
 from vidgloss.media.encoders import load_encoder
 from vidgloss.media.extraction import extract
@@ -25,18 +23,18 @@ def random_weights(monkeypatch, tmp_path):
                 torch.nn.init.kaiming_normal_(module.weight)
         return network.to(device).eval()
 
-    def clip_weights(spec):
+    def tower_weights(encoder):
         torch.manual_seed(0)
-        model = open_clip.CLIP(**open_clip.get_model_config(spec.weights.split("/")[0]))
-        save_file(model.state_dict(), tmp_path / "clip.safetensors")
-        return str(tmp_path / "clip.safetensors")
+        weights = {f"visual.{name}": tensor for name, tensor in encoder.build().state_dict().items()}
+        save_file(weights, tmp_path / "tower.safetensors")
+        return [str(tmp_path / "tower.safetensors")]
 
-    monkeypatch.setattr(Checkpoint, "load", build)
-    monkeypatch.setattr(clip, "fetch_weights", clip_weights)
+    monkeypatch.setattr(checkpoints, "load", build)
+    monkeypatch.setattr(towers.Tower, "fetch", tower_weights)
     monkeypatch.setattr(i3d, "RAFT_UPDATES", 1)
 
 
-@pytest.mark.parametrize("name", ["clip-b32", "clip-l14", "vggish", "i3d"])
+@pytest.mark.parametrize("name", ["clip-b32", "clip-l14", "open_clip:ViT-B-16-SigLIP/webli", "vggish", "i3d"])
 def test_an_encoder_gives_the_cpus_rows(name, on_the_cpu, tmp_path):
     source = Source("video", numbered_video(tmp_path / "video.mp4", 2, tone=440))
     with on_the_cpu():

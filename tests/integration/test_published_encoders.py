@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from vidgloss.media.checkpoints import find
 from vidgloss.media.decoding import Frames, Source, decode
 from vidgloss.media.encoders import load_encoder
 from vidgloss.media.extraction import extract
@@ -12,7 +13,7 @@ VIDEO = "v_GGSY1Qvo990"
 
 def with_weights(name):
     encoder = load_encoder(name)
-    if absent := [checkpoint.name for checkpoint in encoder.checkpoints if not checkpoint.find()]:
+    if absent := [checkpoint.name for checkpoint in encoder.entry.checkpoints if not find(checkpoint)]:
         pytest.skip(f"no weights: place {', '.join(absent)} in resources/weights/")
     return encoder
 

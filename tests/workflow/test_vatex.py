@@ -8,10 +8,10 @@ from sample_videos import numbered_video, video_site
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
-from vidgloss.media.logmel import LogMel
+from vidgloss.media.encoders import encoder_spec
 
 CORPUS, FEATURES = "results/paper/corpora/vatex", "results/paper/features/vatex"
-rows_in = LogMel.spec.rows_before
+rows_in = encoder_spec("logmel").rows_before
 
 
 def annotate(folder, *video_ids):
@@ -97,7 +97,7 @@ def test_a_throttled_clip_is_retried_later_and_not_recorded_as_gone(workflow, tm
 @pytest.mark.parametrize(
     ("video", "message"),
     [
-        ({"source": "features", "path": "f", "encoder": "vggish"}, "source 'features' takes one of"),
+        ({"source": "features", "path": "f", "encoder": "open_clip:RN50"}, "names no weights"),
         ({"path": "clips"}, "Set source to 'videos' or 'features'"),
     ],
 )

@@ -8,6 +8,7 @@ from contextlib import suppress
 from snakemake.settings.enums import RerunTrigger
 
 from vidgloss.artifacts.files import digest
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.engine import claims, kept
 from vidgloss.engine.jobs import JobRecord
 from vidgloss.engine.needs import NEEDS
@@ -18,8 +19,6 @@ TRAININGS = ("train_translator", "train_captioner")
 # Results that users open themselves are made again when deleted. Others are only when a job needs them.
 SHOWN = tuple(f"{STUDY}/{folder}/" for folder in ("tables", "figures", "translation", "captioning"))
 STOPPED = []  # the signals that have come
-# The weights that a user may supply and that have no published checksum.
-UNCHECKED_WEIGHTS = {"i3d": ["resources/weights/model_rgb.pth", "resources/weights/model_flow.pth"]}
 
 
 def is_setting(param):
@@ -32,7 +31,7 @@ def origin_of(job):
     settings = {name: to_jsonable_python(job.params[name]) for name in params if is_setting(params[name])}
     inputs = [str(file) for file in job.input if not file.startswith(f"{CACHE}/")]
     if job.rule.name == "fetch_clip_weights":
-        inputs += UNCHECKED_WEIGHTS.get(job.wildcards.encoder, [])
+        inputs += [str(file.users_copy) for file in ENCODERS[job.wildcards.encoder].unchecked_checkpoints]
     user_paths = [settings["path"]] if "path" in settings else []
     if job.rule.name == "read_own_corpus":
         user_paths = [str(path) for path in text_files(study.corpora[job.wildcards.corpus]).values()]

@@ -3,8 +3,8 @@
 A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its clips/<name>/wanted.json.
 """
 
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.experiments.folders import SUFFIXES, fingerprint
-from vidgloss.settings.video import PRETRAINED_ENCODERS
 
 VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
     name: own.video.as_set(study.vatex.video)
@@ -59,7 +59,7 @@ def located_videos(wildcards):
 
 
 def fetched_weights(video):
-    return f"{STUDY}/weights/{video.encoder}.txt" if video.encoder in PRETRAINED_ENCODERS else []
+    return f"{STUDY}/weights/{video.encoder}.txt" if ENCODERS[video.encoder].needs_fetching else []
 
 
 rule download_clips:
@@ -150,8 +150,6 @@ rule fetch_clip_weights:
     log:
         f"{LOGS}/fetch_clip_weights/{{encoder}}.log",
     localrule: True
-    wildcard_constraints:
-        encoder="|".join(PRETRAINED_ENCODERS),
     resources:
         **needs("fetch_clip_weights"),
     shell:
@@ -169,7 +167,7 @@ rule extract_features:
         encoder=of_video(lambda video: video.encoder),
         stall_seconds=untracked(lambda video: video.stall_seconds),
         cache=f"{CACHE}/features",
-        revision=2,
+        revision=of_video(lambda video: 1 + ENCODERS[video.encoder].revision),  # the stage's plus the encoder's
     log:
         f"{LOGS}/extract_features/{{video_set}}/{{shard}}.log",
     threads: gpu_threads(8, spare_shares=0)  # decoding, not the GPU, sets the pace

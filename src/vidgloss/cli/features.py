@@ -5,6 +5,7 @@ import logging
 import tempfile
 from pathlib import Path
 
+from vidgloss.catalog.encoders import DEFAULT_ENCODER, TOWER
 from vidgloss.errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,10 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
     parser.add_argument(
-        "--encoder", default="clip-l14", metavar="NAME", help="clip-l14 (the default), clip-b32, i3d, vggish or logmel"
+        "--encoder",
+        default=DEFAULT_ENCODER,
+        metavar="NAME",
+        help=f"one that `vidgloss list` shows, or {TOWER}MODEL/TAG (default: %(default)s)",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.set_defaults(action=write_features)

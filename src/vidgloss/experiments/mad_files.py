@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vidgloss.experiments.sources import MAD_ANNOTATIONS, locate
+from vidgloss.settings.corpora import MAD_FEATURES
 from vidgloss.settings.study import Study
 
 HOW_TO_GET_MAD = (
@@ -16,11 +17,10 @@ HOW_TO_GET_MAD = (
 def mad_files(study: Study) -> dict[str, Path]:
     """Where each file should be, by the setting under `mad` that can name another place."""
     folder, mad = Path(study.inputs, "mad"), study.mad
-    size = mad.encoder.removeprefix("clip-").upper()
     return {
         "annotations": mad.annotations
         or locate(_unpacked(folder, "annotations/MAD-v1", MAD_ANNOTATIONS), MAD_ANNOTATIONS),
-        "features": mad.features or _unpacked(folder, "features", f"CLIP_{size}_frames_features_5fps.h5"),
+        "features": mad.features or _unpacked(folder, "features", MAD_FEATURES.get(mad.encoder, "features.h5")),
         **({"translation.file": mad.translation.file} if mad.translation.file else {}),
     }
 

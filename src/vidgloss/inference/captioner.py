@@ -73,12 +73,6 @@ class Captioner:
         self.model = CaptionModel.load(folder)
         remedy = "Train on extracted ones, or feed such rows to vidgloss.inference.online.OnlineCaptioner."
         self.encoders = {name: encoder_of(spec, remedy) for name, spec in self.model.features.items()}
-        for name, spec in self.model.features.items():
-            if (weights := self.encoders[name].spec.weights) != spec.weights:
-                message = (
-                    "This model was trained on %s features (%s) that are like those made here (%s), but not equal."
-                )
-                logger.info(message, spec.encoder, spec.weights, weights)
 
     def caption(
         self,

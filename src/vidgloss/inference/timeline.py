@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vidgloss.inference.events import TIME_DECIMALS
 from vidgloss.media.decoding import MediaError
-from vidgloss.media.encoders import Encoder
+from vidgloss.media.encoders import Encoder, checked_rows
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Row:
     @cached_property
     def values(self) -> NDArray[np.float32]:
         """Encoded only if some event reads it."""
-        return self.encoder.encode(self.window[None])[0]
+        return checked_rows(self.encoder, self.window[None])[0]
 
 
 class Timeline:

@@ -1,5 +1,6 @@
 """A user's video, as the rows that a stored model was trained on."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from vidgloss.artifacts.arrays import open_array
 from vidgloss.artifacts.features import ROUNDING, FeatureSpec
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Clips
 from vidgloss.media.decoding import MediaError, Source
 from vidgloss.media.encoders import Encoder, load_encoder
 from vidgloss.media.extraction import extract
-from vidgloss.settings.video import ENCODERS
+
+logger = logging.getLogger(__name__)
 
 Video = Path | str | NDArray[np.floating]  # a video file, a .npy file of its features, or those features
 MAX_OVERRUN_SECONDS = 5
@@ -20,12 +23,16 @@ MAX_OVERRUN_SECONDS = 5
 
 def encoder_of(spec: FeatureSpec, remedy: str = "Give it such features, or train on extracted ones.") -> Encoder:
     """The encoder that gives the features which a model records."""
-    encoder = load_encoder(spec.encoder) if spec.encoder in ENCODERS else None
-    if encoder is None or (encoder.spec.width, encoder.spec.seconds_per_row) != (spec.width, spec.seconds_per_row):
+    entry = ENCODERS.get(spec.encoder)
+    if entry is None or (entry.width, entry.seconds_per_row) != (spec.width, spec.seconds_per_row):
+        plug_in = "" if entry else f" If a package provides {spec.encoder}, install it."
         raise UserError(
             f"This model was trained on imported {spec.encoder} features ({spec.width} wide, "
-            f"{spec.seconds_per_row:g} s a row), which vidgloss cannot extract from a video. {remedy}"
+            f"{spec.seconds_per_row:g} s a row), which vidgloss cannot extract from a video. {remedy}{plug_in}"
         )
+    if (encoder := load_encoder(entry.name)).spec.weights != spec.weights:
+        message = "This model was trained on %s features (%s) that are like those made here (%s), but not equal."
+        logger.info(message, spec.encoder, spec.weights, encoder.spec.weights)
     return encoder
 
 

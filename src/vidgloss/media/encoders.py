@@ -1,81 +1,72 @@
-"""What turns video into rows of features, by name. Importing this module loads no model and no torch."""
+"""What an encoder's code provides. Importing this module loads no model and no torch."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidgloss.artifacts.features import FeatureSpec
-from vidgloss.catalog.base import unknown_name
+from vidgloss.catalog.encoders import ENCODERS, EncoderEntry
 from vidgloss.errors import UserError
-from vidgloss.media.decoding import Decoding
-from vidgloss.settings.video import ENCODERS
-
-# `weights` is open_clip's model and tag. Without "-quickgelu", OpenAI's weights load but give other features.
-CLIP_SPECS = {
-    "clip-l14": FeatureSpec("clip-l14", "ViT-L-14-quickgelu/openai", 768, 0.2, unit_length=True),
-    "clip-b32": FeatureSpec("clip-b32", "ViT-B-32-quickgelu/openai", 512, 0.2, unit_length=True),
-}
-# Of the width and rate of BMT's published features, so that a model trained on those can read them.
-I3D_SPEC = FeatureSpec("i3d", "Kinetics: RGB plus RAFT flow", 1024, 2.56)
-VGGISH_SPEC = FeatureSpec("vggish", "torchvggish 0.1", 128, 0.96)
-SPECS = {**CLIP_SPECS, "i3d": I3D_SPEC, "vggish": VGGISH_SPEC}
+from vidgloss.media.decoding import Decoding, Frames, Sound
 
 
-class Encoder(Protocol):
-    """Making one is cheap: weights load at the first `encode`."""
+class Encoder(ABC):
+    """Only `encode` must be written. Making one is cheap: weights load at the first `encode`."""
 
-    @property
-    def spec(self) -> FeatureSpec: ...
+    batch_size = 1  # how many windows `encode` gets at most. Above 1, all windows must have one shape
+
+    def __init__(self, entry: EncoderEntry) -> None:
+        self.entry, self.spec = entry, spec_of(entry)
 
     @property
     def decoding(self) -> Decoding:
         """What ffmpeg must deliver."""
-
-    @property
-    def batch_size(self) -> int:
-        """How many windows `encode` should get at once."""
+        if self.entry.reads == "frames":
+            return Frames(self.entry.rate or 1 / self.entry.seconds_per_row)
+        rate = round(self.entry.rate or Sound.rate)
+        return Sound(rate, round(rate * self.entry.seconds_per_row))
 
     def windows(self, decoded: Iterator[NDArray[Any]], /) -> Iterator[NDArray[Any]]:
         """One window for each row, each as soon as its input has come. Runs in several threads.
 
-        All have one shape, unless `batch_size` is 1.
+        By default a window is a frame, uint8 (height, width, 3), or a row's float32 samples of sound.
         """
+        wanted = self.decoding
+        return (piece for piece in decoded if isinstance(wanted, Frames) or len(piece) == wanted.block)
 
-    def encode(self, windows: NDArray[Any], /) -> NDArray[np.float32]:
+    @abstractmethod
+    def encode(self, windows: NDArray[Any], /) -> NDArray[np.floating]:
         """(windows, ...) to (windows, width). The windows may come from different videos."""
 
+    def fetch(self) -> list[str]:
+        """The paths of the weights, downloaded if need be. A workflow calls it on the host that has the network."""
+        from vidgloss.media import checkpoints
 
-def load_encoder(name: str) -> Encoder:
-    if name in CLIP_SPECS:
-        from vidgloss.media.clip import Clip
+        return [str(checkpoints.fetch(checkpoint)) for checkpoint in self.entry.checkpoints]
 
-        return Clip(CLIP_SPECS[name])
-    if name == "i3d":
-        from vidgloss.media.i3d import I3d
 
-        return I3d()
-    if name == "vggish":
-        from vidgloss.media.vggish import Vggish
-
-        return Vggish()
-    if name == "logmel":
-        from vidgloss.media.logmel import LogMel
-
-        return LogMel()
-    raise UserError(unknown_name("encoder", name, list(ENCODERS)))
+def spec_of(entry: EncoderEntry) -> FeatureSpec:
+    """A raised revision counts as other weights, and so reaches the keys of cached rows and of models."""
+    weights = entry.weights if entry.revision == 1 else f"{entry.weights}, revision {entry.revision}"
+    return FeatureSpec(entry.name, weights, entry.width, entry.seconds_per_row, entry.unit_length)
 
 
 def encoder_spec(name: str) -> FeatureSpec:
-    """An encoder's spec, where possible without importing its libraries."""
-    return SPECS.get(name) or load_encoder(name).spec
+    return spec_of(ENCODERS[name])
 
 
-def fetch_weights(name: str) -> list[str]:
-    """The paths of an encoder's weights, downloaded if need be."""
-    if name in CLIP_SPECS:
-        from vidgloss.media import clip
+def load_encoder(name: str) -> Encoder:
+    entry = ENCODERS[name]
+    return entry.load()(entry)
 
-        return [clip.fetch_weights(CLIP_SPECS[name])]
-    return [str(checkpoint.fetch()) for checkpoint in getattr(load_encoder(name), "checkpoints", ())]
+
+def checked_rows(encoder: Encoder, windows: NDArray[Any]) -> NDArray[np.float32]:
+    """Rows of another width would be read askew, and rows that are not finite would stay in the cache."""
+    rows, expected = np.asarray(encoder.encode(windows), np.float32), (len(windows), encoder.spec.width)
+    if rows.shape != expected or not np.isfinite(rows).all():
+        found = f"the shape {rows.shape}, not {expected}" if rows.shape != expected else "NaN or infinite values"
+        raise UserError(f"The encoder {encoder.spec.encoder} gave rows with {found}. Correct its code or its entry.")
+    return rows

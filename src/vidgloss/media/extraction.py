@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from vidgloss.artifacts.files import content_digest
 from vidgloss.media.decoding import STALL_SECONDS, Source, decode
-from vidgloss.media.encoders import Encoder
+from vidgloss.media.encoders import Encoder, checked_rows
 from vidgloss.media.faults import DAMAGED, READ_ERROR, UNREADABLE, MediaError, PassingFault, patiently, reading
 from vidgloss.settings.machine import allowed_threads
 
@@ -107,12 +107,17 @@ def _confirm(failure: MediaError, file: Path, decoded: Callable[[], Iterator[obj
 
 
 def extract(
-    sources: Iterable[Source], encoder: Encoder, stall_seconds: float = STALL_SECONDS, workers: int | None = None
+    sources: Iterable[Source],
+    encoder: Encoder,
+    stall_seconds: float = STALL_SECONDS,
+    workers: int | None = None,
+    full_batches: bool = False,
 ) -> Iterator[tuple[Source, Outcome]]:
     """Each source in order, with its read-only rows or the reason why it has none. `workers` videos decode at once.
 
     A file is tried again after a passing fault, so a `PassingFault` as the reason is one that has persisted.
     Batches are filled in the order of `sources`, whichever decodes first, so equal inputs give equal bits.
+    A row's last bits depend on its batch's size, and so on where a job began, unless `full_batches` pads short ones.
     """
     later = iter(sources)
     first = list(islice(later, workers or min(MAX_WORKERS, allowed_threads())))
@@ -124,8 +129,9 @@ def extract(
 
     def run_batch() -> Iterator[tuple[Source, Outcome]]:
         if batch:
-            rows = encoder.encode(np.stack([window for _, window in batch]))
-            for (owner, _), row in zip(batch, np.asarray(rows, np.float32), strict=True):
+            windows = islice(cycle(window for _, window in batch), encoder.batch_size if full_batches else len(batch))
+            rows = checked_rows(encoder, np.stack(list(windows)))[: len(batch)]
+            for (owner, _), row in zip(batch, rows, strict=True):
                 owner.rows.write(row.tobytes())
             batch.clear()
         while decoded:

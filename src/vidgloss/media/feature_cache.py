@@ -1,6 +1,7 @@
 """Extracted rows, kept clip by clip under the content of the video and the settings that made them."""
 
 import logging
+import re
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,6 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,22 +31,6 @@ CHUNK_ROWS = 8192
 MAX_PASSING_FAULTS = 10  # by then the disk or ffmpeg is at fault, and each further clip would only add to the wait
 
 
-class FullBatches:
-    """An encoder that pads a short batch. A row's last bits depend on its batch's size, and so on where a job began."""
-
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._encoder, name)
-
-    def encode(self, windows: NDArray[Any], /) -> NDArray[np.float32]:
-        padded = (
-            np.resize(windows, (self.batch_size, *windows.shape[1:])) if len(windows) < self.batch_size else windows
-        )
-        return self._encoder.encode(padded)[: len(windows)]
-
-
 def extract_to_cache(
     sources: Sequence[Source], encoder: Encoder, cache: Path, stall_seconds: float, workers: int | None = None
 ) -> Whereabouts:
@@ -56,14 +40,15 @@ def extract_to_cache(
     """
     targets: dict[str, Path] = {}
     faults: dict[str, PassingFault] = {}
-    weights = _other_weights(encoder, cache)
+    folder = cache / re.sub("[:/]", "-", encoder.spec.encoder)
+    weights = _other_weights(encoder, folder)
 
     def target_of(source: Source) -> Path:
         with reading(path := Path(source.path)):
             content = remembered_digest(path, cache / "checksums")
         span = [float(source.start), source.end and float(source.end)]
         keys = (digest(content, span, asdict(encoder.spec), revision, *weights) for revision in (1, REVISION))
-        earlier, target = (cache / encoder.spec.encoder / key[:2] / f"{key}.npy" for key in keys)
+        earlier, target = (folder / key[:2] / f"{key}.npy" for key in keys)
         rows = None if target.exists() else read_cached_rows(earlier)
         if rows is not None and were_read_rightly(len(rows), source, encoder, stall_seconds):
             target.parent.mkdir(exist_ok=True)
@@ -90,7 +75,8 @@ def extract_to_cache(
     new = [source for target, source in distinct.items() if read_cached_rows(target) is None]
     logger.info("Clips to extract: %d. Already cached: %d.", len(new), len(distinct) - len(new))
     bad: dict[Path, MediaError] = {}
-    for source, rows in tqdm(extract(new, encoder, stall_seconds, workers), total=len(new), unit="clip", disable=None):
+    extracted = extract(new, encoder, stall_seconds, workers, full_batches=True)
+    for source, rows in tqdm(extracted, total=len(new), unit="clip", disable=None):
         if isinstance(rows, PassingFault):
             note(source, rows)
         elif isinstance(rows, MediaError):
@@ -135,12 +121,15 @@ def _store(path: Path, rows: NDArray[np.float32]) -> None:
         file.write(checksum.to_bytes(4))
 
 
-def _other_weights(encoder: Encoder, cache: Path) -> list[str]:
+def _other_weights(encoder: Encoder, folder: Path) -> list[str]:
     """The hash of weights that no published checksum pins down, unless they are those that the cache began with."""
-    files = [checkpoint.find() for checkpoint in getattr(encoder, "checkpoints", ()) if not checkpoint.sha256]
-    if not files or None in files:
+    if not (unchecked := encoder.entry.unchecked_checkpoints):
         return []
-    weights = digest([remembered_digest(file, cache / "checksums") for file in files])
-    if not (first := cache / encoder.spec.encoder / ".weights").exists():
+    from vidgloss.media.checkpoints import find  # which loads torch
+
+    if len(files := [file for file in map(find, unchecked) if file]) < len(unchecked):
+        return []
+    weights = digest([remembered_digest(file, folder.with_name("checksums")) for file in files])
+    if not (first := folder / ".weights").exists():
         write_text(first, weights)
     return [] if first.read_text() == weights else [weights]

@@ -8,21 +8,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torchvision.models.optical_flow import Raft_Large_Weights, raft_large
+from torchvision.models.optical_flow import raft_large
 from torchvision.transforms.v2.functional import resize
 
-from vidgloss.media.checkpoints import Checkpoint
-from vidgloss.media.decoding import Frames
-from vidgloss.media.encoders import I3D_SPEC
+from vidgloss.catalog.encoders import EncoderEntry
+from vidgloss.media import checkpoints
+from vidgloss.media.encoders import Encoder
 from vidgloss.nn.devices import default_device
 from vidgloss.nn.i3d import I3dNetwork
 
 logger = logging.getLogger(__name__)
-
-HASSON = "https://github.com/hassony2/kinetics_i3d_pytorch/raw/d23c780cc9dd8394d173fa63aedad86a3d2da955/model/"
-RGB_WEIGHTS = Checkpoint(HASSON + "model_rgb.pth")
-FLOW_WEIGHTS = Checkpoint(HASSON + "model_flow.pth")
-RAFT_WEIGHTS = Checkpoint(Raft_Large_Weights.C_T_SKHT_V1.url, sha256="0b8c9e55")  # its authors' Sintel model
 
 STEP = 64  # frames. A stack has one more, because flow is between two
 SHORTEST_REST = 13  # frames: a fifth of a stack
@@ -32,13 +27,11 @@ RAFT_UPDATES = 20
 FLOW_LIMIT = 20  # pixels a frame
 
 
-class I3d:
-    spec = I3D_SPEC
-    decoding = Frames(25)
+class I3d(Encoder):
     batch_size = 1  # stacks keep their video's shape
-    checkpoints = (RGB_WEIGHTS, FLOW_WEIGHTS, RAFT_WEIGHTS)
 
-    def __init__(self) -> None:
+    def __init__(self, entry: EncoderEntry) -> None:
+        super().__init__(entry)
         self.device = default_device()
         self.pairs_at_once = 16 if self.device.type == "cuda" else 2
 
@@ -77,7 +70,7 @@ class I3d:
         if self.device.type == "cpu":
             logger.warning("Without a GPU, I3D's optical flow takes minutes for each 2.56 s of video.")
         builders = (partial(I3dNetwork, 3), partial(I3dNetwork, 2), raft_large)
-        return [weights.load(build, self.device) for weights, build in zip(self.checkpoints, builders, strict=True)]
+        return [checkpoints.load(*pair, self.device) for pair in zip(self.entry.checkpoints, builders, strict=True)]
 
 
 def _signed(levels: Tensor) -> Tensor:

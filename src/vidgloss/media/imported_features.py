@@ -19,12 +19,15 @@ from vidgloss.artifacts.features import FeatureSpec, FeatureWriter
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, list_files
 from vidgloss.media.decoding import MediaError
-from vidgloss.media.encoders import CLIP_SPECS
+from vidgloss.media.encoders import encoder_spec
 from vidgloss.media.listings import WantedClip, composed, match_names, name_of
 
 logger = logging.getLogger(__name__)
 
-IMPORTED_SPECS = {**CLIP_SPECS, "i3d": FeatureSpec("i3d", "VATEX's", 1024, 1.25)}
+IMPORTED_SPECS = {
+    **{name: encoder_spec(name) for name in ("clip-l14", "clip-b32")},
+    "i3d": FeatureSpec("i3d", "VATEX's", 1024, 1.25),
+}
 ROW_STEPS = {IMPORTED_SPECS["i3d"]: 4}  # VATEX publishes about 32 rows a clip, and every fourth is kept
 
 NO_FEATURES = "no features given"

@@ -1,14 +1,12 @@
 """An audio encoder that needs no weights: the mean and the peak of each mel band, over VGGish's spectrogram."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vidgloss.artifacts.features import FeatureSpec
-from vidgloss.media.decoding import Sound
+from vidgloss.media.encoders import Encoder
 
 RATE = 16_000
 FRAME, HOP, FFT = 400, 160, 512  # samples
@@ -31,15 +29,10 @@ def log_mel_spectrogram(samples: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.log(np.abs(np.fft.rfft(frames * periodic_hann, FFT)) @ _mel_filters() + LOG_OFFSET)
 
 
-class LogMel:
+class LogMel(Encoder):
     """Silence gives zeros, as does a video without sound. A row hears nothing outside its own window."""
 
-    spec = FeatureSpec("logmel", "none", 2 * BANDS, 0.2)  # a row for each frame of CLIP's
-    decoding = Sound(RATE, round(spec.seconds_per_row * RATE))
     batch_size = 256
-
-    def windows(self, blocks: Iterator[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
-        return (block for block in blocks if len(block) == self.decoding.block)
 
     def encode(self, windows: NDArray[np.float32]) -> NDArray[np.float32]:
         levels = log_mel_spectrogram(windows) - np.log(np.float32(LOG_OFFSET))

@@ -7,27 +7,24 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from vidgloss.media.checkpoints import Checkpoint
+from vidgloss.catalog.encoders import EncoderEntry
+from vidgloss.media import checkpoints
 from vidgloss.media.decoding import Sound
-from vidgloss.media.encoders import VGGISH_SPEC
+from vidgloss.media.encoders import Encoder
 from vidgloss.media.logmel import FRAME, HOP, RATE, log_mel_spectrogram
 from vidgloss.nn.devices import default_device
 from vidgloss.nn.vggish import VggishNetwork
 
-WEIGHTS = Checkpoint(
-    "https://github.com/harritaylor/torchvggish/releases/download/v0.1/vggish-10086976.pth", sha256="10086976"
-)
 STEP = 96 * HOP  # samples
 OVERLAP = FRAME - HOP  # the last of a row's 96 frames reaches 15 ms into the next row
 
 
-class Vggish:
-    spec = VGGISH_SPEC
+class Vggish(Encoder):
     decoding = Sound(RATE, HOP)
     batch_size = 32
-    checkpoints = (WEIGHTS,)
 
-    def __init__(self) -> None:
+    def __init__(self, entry: EncoderEntry) -> None:
+        super().__init__(entry)
         self.device = default_device()
 
     def windows(self, blocks: Iterator[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
@@ -44,4 +41,4 @@ class Vggish:
 
     @cached_property
     def model(self) -> torch.nn.Module:
-        return WEIGHTS.load(VggishNetwork, self.device)
+        return checkpoints.load(self.entry.checkpoints[0], VggishNetwork, self.device)

@@ -4,14 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.settings.base import Settings
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
-from vidgloss.settings.video import ENCODERS, DownloadSettings, UserPath, VideoSettings
+from vidgloss.settings.video import DownloadSettings, UserPath, VideoSettings
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
 BMT_ENCODERS = {"video": "i3d", "audio": "vggish"}
-KNOWN_RATES = (*ENCODERS, *BMT_ENCODERS.values())
-SOUND_ENCODERS = ("vggish", "logmel")
 
 
 class CaptionerSettings(Settings):
@@ -114,10 +113,11 @@ class CaptioningSettings(Settings):
                 raise ValueError(f"{name}.source '{stream.source}' needs {name}.path")
             if stream.is_extracted and stream.seconds_per_row:
                 raise ValueError(f"{name}.seconds_per_row describes given features. For videos, leave it out")
-            if stream.source == "features" and not (stream.seconds_per_row or stream.encoder in KNOWN_RATES):
+            if stream.source == "features" and not (ENCODERS.described(stream.encoder) or stream.seconds_per_row):
                 raise ValueError(f"features of '{stream.encoder}' need {name}.seconds_per_row")
-            suitable = [encoder for encoder in ENCODERS if (encoder in SOUND_ENCODERS) == (name == "audio")]
-            if stream.is_extracted and stream.encoder not in suitable:
+            reads = "sound" if name == "audio" else "frames"
+            if stream.is_extracted and ENCODERS[stream.encoder].reads != reads:
+                suitable = [entry.name for entry in ENCODERS.values() if entry.reads == reads]
                 raise ValueError(
                     f"'{stream.encoder}' cannot extract {name} features. Choose from: {', '.join(suitable)}"
                 )

@@ -3,16 +3,18 @@
 import os
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.settings.base import Address, Settings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]  # or a path
+MAD_FEATURES = {"clip-l14": "CLIP_L14_frames_features_5fps.h5", "clip-b32": "CLIP_B32_frames_features_5fps.h5"}
 
 
 class Pace(Settings):
@@ -79,10 +81,16 @@ class MadSettings(Settings):
     enabled: bool
     annotations: UserPath | None
     features: UserPath | None
-    encoder: Literal["clip-l14", "clip-b32"]
+    encoder: Annotated[str, AfterValidator(ENCODERS.check)]
     validation_size: PositiveInt
     translation: MachineTranslationSettings
     filter: QualityFilterSettings
+
+    @model_validator(mode="after")
+    def _has_features(self) -> Self:
+        if self.enabled and not self.features and self.encoder not in MAD_FEATURES:
+            raise ValueError(f"MAD publishes features of {' and '.join(MAD_FEATURES)}. For others, set mad.features")
+        return self
 
 
 class OpenSubtitlesSettings(Settings):

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgloss.catalog.base import unknown_name
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY
 from vidgloss.settings.base import Settings
-from vidgloss.settings.video import ENCODERS, UserPath, VideoSettings
+from vidgloss.settings.video import UserPath, VideoSettings
 
 SPLITS = ("train", "validation", "test")
 ROLES = ("video", "start", "end", "split", "id", "caption")  # what a column can hold, besides a language
@@ -82,14 +83,14 @@ class OwnVideoSettings(Settings):
 
     @model_validator(mode="after")
     def _suits_the_source(self) -> Self:
-        if self.source == "videos" and self.encoder not in ENCODERS:
-            raise ValueError(unknown_name("encoder", self.encoder, list(ENCODERS)))
+        entry = ENCODERS[self.encoder] if self.source == "videos" else ENCODERS.described(self.encoder)
         if self.source == "videos" and self.seconds_per_row:
             raise ValueError("seconds_per_row describes given features. With source 'videos', leave it out")
-        if self.encoder not in ENCODERS and not self.seconds_per_row:
+        if not entry and not self.seconds_per_row:
             raise ValueError(f"'{self.encoder}' is none of {', '.join(ENCODERS)}, so its features need seconds_per_row")
-        if (self.source, self.encoder, self.seconds_per_row) == ("features", "i3d", None):
-            raise ValueError("I3D features come at many rates, so give seconds_per_row (2.56 if vidgloss made them)")
+        if entry and entry.has_many_rates and self.source == "features" and not self.seconds_per_row:
+            rate = f"{entry.seconds_per_row:g} if vidgloss made them"
+            raise ValueError(f"{entry.name} features come at many rates, so give seconds_per_row ({rate})")
         return self
 
     def as_set(self, template: VideoSettings) -> VideoSettings:

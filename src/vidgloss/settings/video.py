@@ -13,13 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from vidgloss.catalog.base import unknown_name
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.settings.base import Address, Settings
-
-CLIP_ENCODERS = ("clip-l14", "clip-b32")
-PRETRAINED_ENCODERS = (*CLIP_ENCODERS, "i3d", "vggish")
-ENCODERS = (*PRETRAINED_ENCODERS, "logmel")  # those that extract features here
-IMPORTED_ENCODERS = (*CLIP_ENCODERS, "i3d")  # those whose features a user can bring
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -53,9 +48,5 @@ class VideoSettings(Settings):
             raise ValueError(f"source '{self.source}' needs a path")
         if self.source == "youtube" and self.path is not None:
             raise ValueError("a path is given, but source is 'youtube'. Set source to 'videos' or 'features'")
-        if self.encoder not in (*ENCODERS, *IMPORTED_ENCODERS):
-            raise ValueError(unknown_name("encoder", self.encoder, sorted({*ENCODERS, *IMPORTED_ENCODERS})))
-        usable = IMPORTED_ENCODERS if self.source == "features" else ENCODERS
-        if self.source != "none" and self.encoder not in usable:
-            raise ValueError(f"source '{self.source}' takes one of {', '.join(usable)}, not '{self.encoder}'")
+        ENCODERS.check(self.encoder)
         return self

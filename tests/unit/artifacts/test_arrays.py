@@ -4,12 +4,12 @@ import pytest
 from vidgloss.errors import UserError
 from vidgloss.inference.videos import rows_of
 from vidgloss.inspection.features import array
+from vidgloss.media.encoders import encoder_spec
 from vidgloss.media.imported_features import usual_width
 from vidgloss.media.listings import WantedClip
-from vidgloss.media.logmel import LogMel
 
 READERS = {
-    "translate": lambda path: rows_of(path, LogMel.spec),
+    "translate": lambda path: rows_of(path, encoder_spec("logmel")),
     "inspect": lambda path: list(array(path)),
     "import": lambda path: usual_width([WantedClip("a", "a")], path.parent),
 }

@@ -5,7 +5,6 @@ import logging
 import random
 import resource
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -22,12 +21,13 @@ from vidgloss.artifacts.files import atomic_folder, content_digest, remembered_d
 from vidgloss.artifacts.journal import Journal
 from vidgloss.artifacts.model import ModelCard, write_model
 from vidgloss.artifacts.tokens import Sentences, write_split
+from vidgloss.catalog.encoders import Checkpoint
 from vidgloss.cli.failures import reporting_failures
 from vidgloss.errors import UserError
 from vidgloss.inspection.kinds import describe
 from vidgloss.media import feature_cache
 from vidgloss.media.decoding import Source
-from vidgloss.media.encoders import SPECS
+from vidgloss.media.encoders import encoder_spec
 from vidgloss.training.resume import ResumeFile
 
 LIMIT = 1 << 20
@@ -153,7 +153,7 @@ def test_weights_that_are_not_finite_make_no_model(tmp_path):
 
 def test_whatever_loads_a_folder_refuses_a_damaged_one(tmp_path):
     def captioner(path, _):
-        save_captioner(path, {"video": SPECS["clip-b32"]})
+        save_captioner(path, {"video": encoder_spec("clip-b32")})
 
     def translator(path, _):
         save_translator(path, "text")
@@ -175,14 +175,18 @@ def test_whatever_loads_a_folder_refuses_a_damaged_one(tmp_path):
                 reader(folder)
 
 
-def test_a_row_does_not_depend_on_the_size_of_its_batch():
-    encoder = feature_cache.FullBatches(SimpleNamespace(batch_size=4, encode=lambda windows: windows + len(windows)))
-    assert [encoder.encode(np.arange(count)).tolist() for count in (1, 3, 4)] == [[4], [4, 5, 6], [4, 5, 6, 7]]
+def test_a_row_does_not_depend_on_the_size_of_its_batch(tmp_path):
+    encoder, video = FrameNumbers(), Source("a", numbered_video(tmp_path / "a.mp4", 2))
+    place = feature_cache.extract_to_cache([video], encoder, tmp_path / "cache", 30)["a"].path
+    assert encoder.batches == [8, 8]
+    assert np.array_equal(feature_cache.read_cached_rows(place), next(feature_cache.extract([video], encoder))[1])
 
 
-def test_other_weights_under_the_same_name_get_other_rows(tmp_path):
-    weights, video = tmp_path / "weights.pth", Source("a", numbered_video(tmp_path / "a.mp4", 0.4))
-    (encoder := FrameNumbers()).checkpoints = [SimpleNamespace(sha256="", find=lambda: weights)]
+def test_other_weights_under_the_same_name_get_other_rows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    video, checkpoint = Source("a", numbered_video(tmp_path / "a.mp4", 0.4)), Checkpoint("weights.pth")
+    (weights := checkpoint.users_copy).parent.mkdir(parents=True)
+    encoder = FrameNumbers(checkpoints=(checkpoint,))
     places = []
     for content in ("first", "the second", "first"):
         weights.write_text(content)

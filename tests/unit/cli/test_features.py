@@ -1,7 +1,7 @@
 import numpy as np
 from sample_videos import numbered_video
 
-from vidgloss.media.logmel import LogMel
+from vidgloss.media.encoders import encoder_spec
 
 
 def test_good_videos_are_written_and_bad_ones_named(vidgloss, tmp_path):
@@ -11,7 +11,10 @@ def test_good_videos_are_written_and_bad_ones_named(vidgloss, tmp_path):
     assert "mute.mp4: no sound" in done.stderr
     assert done.stdout.split() == ["o/take.2.npy"]
     assert [path.name for path in (tmp_path / "o").iterdir()] == ["take.2.npy"]
-    assert np.load(tmp_path / "o/take.2.npy").shape == (LogMel.spec.rows_before(3), LogMel.spec.width)
+    assert np.load(tmp_path / "o/take.2.npy").shape == (
+        encoder_spec("logmel").rows_before(3),
+        encoder_spec("logmel").width,
+    )
 
 
 def test_mistakes_are_refused_before_any_work(vidgloss, tmp_path):

@@ -8,8 +8,8 @@ from sample_videos import FrameNumbers, beeping_video, changing_shape, numbered_
 
 from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.media.decoding import Source
+from vidgloss.media.encoders import load_encoder
 from vidgloss.media.feature_cache import extract_to_cache, read_cached_rows
-from vidgloss.media.logmel import LogMel
 
 pytestmark = pytest.mark.usefixtures("each_ffmpeg")
 
@@ -27,11 +27,13 @@ def is_served(path, rows, start=0.0, end=None, encoder=None):
 @pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
 def test_an_ordinary_video_is_not_encoded_again(tmp_path, name):
     video = numbered_video(tmp_path / name, 9, tone=440)
-    assert is_served(video, 45) and is_served(video, 10, 5.0, 7.0) and is_served(video, 45, encoder=LogMel())
+    assert (
+        is_served(video, 45) and is_served(video, 10, 5.0, 7.0) and is_served(video, 45, encoder=load_encoder("logmel"))
+    )
 
 
 def test_rows_that_may_be_wrong_are_made_again(tmp_path):
-    assert not is_served(beeping_video(tmp_path / "late.ts", sound_delay=2), 40, encoder=LogMel())
+    assert not is_served(beeping_video(tmp_path / "late.ts", sound_delay=2), 40, encoder=load_encoder("logmel"))
     assert not is_served(two_tracks(tmp_path / "tracks.mkv", "0", "default"), 10)
     assert not is_served(numbered_video(tmp_path / "cut short.mkv", 9), 20)
     assert not is_served(numbered_video(tmp_path / "a.ts", 9).rename(tmp_path / "misnamed.mp4"), 10, 5.0, 7.0)

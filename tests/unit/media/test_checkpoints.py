@@ -7,8 +7,9 @@ import pytest
 import torch
 from loopback import serve
 
+from vidgloss.catalog.encoders import Checkpoint
 from vidgloss.errors import UserError
-from vidgloss.media.checkpoints import Checkpoint
+from vidgloss.media import checkpoints
 
 WEIGHTS = {"weight": torch.tensor([[2.0]]), "bias": torch.tensor([1.0])}
 
@@ -19,7 +20,7 @@ def saved(value):
 
 
 def load(checkpoint):
-    return checkpoint.load(lambda: torch.nn.Linear(1, 1), torch.device("cpu"))
+    return checkpoints.load(checkpoint, lambda: torch.nn.Linear(1, 1), torch.device("cpu"))
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_both_of_torchs_formats_give_the_saved_tensors(site, is_new):
     weights |= {"2.weight": shared[3:11].view(4, 2).T, "2.bias": shared[15:19:2].double(), "1.bias": shared[:3]}
     torch.save(weights, file := io.BytesIO(), _use_new_zipfile_serialization=is_new)
     place(file.getvalue())
-    loaded = site[0].load(build, torch.device("cpu")).state_dict()
+    loaded = checkpoints.load(site[0], build, torch.device("cpu")).state_dict()
     torch.testing.assert_close(loaded, weights, rtol=0, atol=0, check_dtype=False)
 
 

@@ -79,12 +79,12 @@ def test_the_cache_is_keyed_by_content_span_and_encoder(tmp_path):
     assert cached_rows([Source("a", path, 0, 0.4)], cache, encoder) == {"a": [0, 5]}
     path = path.rename(tmp_path / "moved.mp4")
     assert cached_rows([Source("b", path, 0.0, 0.4)], cache, encoder) == {"b": [0, 5]}
-    assert encoder.batches == [2]
+    assert encoder.batches == [8]
     assert cached_rows([Source("b", path, 0.2, 0.4)], cache, encoder) == {"b": [5]}
     time.sleep(0.02)
     assert cached_rows([Source("b", numbered_video(path, 1, first=100), 0, 0.4)], cache, encoder) == {"b": [100, 105]}
     cached_rows([Source("b", path, 0, 0.4)], cache, wider := FrameNumbers(width=3))
-    assert wider.batches == [2]
+    assert wider.batches == [8]
 
 
 def test_an_interrupted_extraction_keeps_its_finished_clips(video, tmp_path):
@@ -95,12 +95,12 @@ def test_an_interrupted_extraction_keeps_its_finished_clips(video, tmp_path):
     with pytest.raises(ZeroDivisionError):
         cached_rows(sources, tmp_path, failing)
     assert sum(cached_rows(sources, tmp_path, resumed).values(), []) == list(range(0, 150, 5))
-    assert sum(resumed.batches) == 15  # the first 16 windows held three whole clips
+    assert resumed.batches == [8, 8]  # the first 16 windows held three whole clips
 
 
 def test_copies_are_extracted_once_and_fail_together(video, tmp_path):
     (broken := tmp_path / "broken.mp4").write_text("not a video")
     sources = [Source(name, path, 0, 0.4) for name, path in zip("abcd", [video, broken] * 2, strict=True)]
     found = extract_to_cache(sources, encoder := FrameNumbers(), tmp_path / "cache", 30)
-    assert encoder.batches == [2] and found["a"].path == found["c"].path
+    assert encoder.batches == [8] and found["a"].path == found["c"].path
     assert found["b"].reason == found["d"].reason == faults.UNREADABLE

@@ -1,7 +1,8 @@
 import numpy as np
 from scipy import signal
 
-from vidgloss.media.logmel import LogMel, log_mel_spectrogram
+from vidgloss.media.encoders import load_encoder
+from vidgloss.media.logmel import log_mel_spectrogram
 
 
 def test_the_spectrogram_matches_one_built_on_scipy():
@@ -14,7 +15,7 @@ def test_the_spectrogram_matches_one_built_on_scipy():
 
 
 def test_silence_is_zeros_and_a_row_hears_only_its_own_window():
-    encoder = LogMel()
+    encoder = load_encoder("logmel")
     size = encoder.decoding.block
     blocks = [np.zeros(size, np.float32), np.sin(np.arange(size, dtype=np.float32)), np.ones(size - 1, np.float32)]
     quiet, loud = encoder.encode(np.stack(list(encoder.windows(iter(blocks)))))

@@ -72,7 +72,7 @@ def test_a_fault_that_persists_fails_the_job_and_keeps_the_other_clips(sources, 
     with pytest.raises(UserError, match=r"odd\.mp4"):
         numbers(sources, tmp_path)
     assert numbers(sources, tmp_path, encoder := FrameNumbers()) == RIGHT
-    assert sum(encoder.batches) == 20
+    assert encoder.batches == [8, 8, 8]  # 20 rows, padded
 
 
 def test_damage_is_believed_only_if_the_bytes_can_be_read(sources, spoil, tmp_path, monkeypatch):

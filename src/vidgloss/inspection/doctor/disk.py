@@ -7,6 +7,7 @@ from pathlib import Path
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.engine.jobs import Job
 from vidgloss.inspection.doctor.findings import Finding, Outlook
 
@@ -33,7 +34,7 @@ GIGABYTES = {
     ("train_captioner", ""): 0.25,
 }
 OTHER_JOB = 0.002
-WEIGHTS = {"clip-l14": 1.7, "clip-b32": 0.6, "set_up_comet": 2.3}  # in Hugging Face's cache
+COMET_WEIGHTS = 2.3  # in Hugging Face's cache
 COMET_ENVIRONMENT = 6
 
 
@@ -59,8 +60,11 @@ def _to_write(outlook: Outlook) -> dict[Path, float]:
         totals[Path("resources") if job.rule == "fetch" else results] += (
             OTHER_JOB if study.generated else _size(job, study.folder)
         )
-        if job.rule in ("fetch_clip_weights", "set_up_comet"):
-            totals[Path(HF_HUB_CACHE)] += WEIGHTS.get(job.rule) or WEIGHTS.get(Path(job.outputs[0]).stem, 0.3)
+        if job.rule == "fetch_clip_weights":
+            encoder = job.outputs[0].removeprefix(f"{study.folder}/weights/").removesuffix(".txt")
+            totals[Path(HF_HUB_CACHE)] += ENCODERS[encoder].gigabytes
+        if job.rule == "set_up_comet":
+            totals[Path(HF_HUB_CACHE)] += COMET_WEIGHTS
     if (
         outlook.pending("set_up_comet")
         and not study.comet.python
