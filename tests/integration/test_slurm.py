@@ -32,7 +32,7 @@ class ToySlurm:
 
     def command(self, *command, cwd="/"):
         inside = ["nsenter", f"--target={self.first_process.pid}", "--net", "--mount", "--pid", "-W", cwd]
-        return [*inside, "env", "--unset=SLURM_CONF", *command]
+        return [*inside, "env", "SLURM_CONF=/etc/slurm/toy.conf", *command]
 
     def __call__(self, *command):
         return subprocess.check_output(self.command(*command), text=True).strip()

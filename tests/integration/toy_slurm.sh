@@ -15,14 +15,13 @@ fi
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, getaddrinfo finds no address for Slurm to use
 
-# At the default path, because the Slurm plugin hides SLURM_CONF from srun.
-unset SLURM_CONF
 home=/etc/slurm
+export SLURM_CONF=$home/toy.conf # not the default, as at some sites
 mount -t tmpfs -o mode=755 toy-slurm $home
 mkdir $home/controller $home/node
 
 node=$(hostname --short)
-cat >$home/slurm.conf <<END
+cat >$SLURM_CONF <<END
 ClusterName=toy
 SlurmUser=root
 SlurmctldHost=$node(127.0.0.1)

@@ -44,6 +44,10 @@ if ON_ONE_MACHINE:
         if name not in workflow.global_resources:
             workflow.register_resource(name, limit)
 
+if workflow.remote_exec and "SLURM_CONF" in os.environ:
+    os.environ["VIDGLOSS_SLURM_CONF"] = os.environ["SLURM_CONF"]
+    os.environ["PATH"] = f"{Path(workflow.basedir, 'workflow/bin')}:{os.environ['PATH']}"
+
 if GPUS:
     launcher = ["-m", "vidgloss.cli.gpu_job", workflow.snakemake_tmp_dir / "gpus", ",".join(GPU_SLOTS) or "none"]
 elif workflow.remote_exec and "SLURM_JOB_ID" in os.environ:
