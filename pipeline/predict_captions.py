@@ -15,10 +15,10 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.files import atomic_folder
 from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.timed_captions import write_submission
+from vidgloss.catalog.policies import POLICIES
 from vidgloss.cli.stage import run_stage
-from vidgloss.experiments.captioning import Policy, system_name, targets_of
+from vidgloss.experiments.captioning import system_name, targets_of
 from vidgloss.inference.captioning import CaptionModel
-from vidgloss.inference.emission import Floats
 from vidgloss.inference.events import Events, read_events, read_probabilities
 
 
@@ -26,7 +26,7 @@ def main(
     model: Path,
     corpus: Path,
     video: Path,
-    policies: list[Policy],
+    policies: list[str],
     latencies: list[float],
     curve: list[float],
     predictions: Path,
@@ -37,19 +37,15 @@ def main(
     stores = captioner.open_stores(video=video, audio=audio)
     splits = {split: Events(read_events(Corpus(corpus), split), stores) for split in ("validation", "test")}
     test = splits["test"]
-
-    def levels(policy: Policy, split: str) -> Floats:
-        if policy == "detector" and probabilities:
-            return read_probabilities(probabilities / f"{split}.jsonl", splits[split])
-        return splits[split].polls.cut_levels(relative=policy == "share")
+    ends = {s: read_probabilities(probabilities / f"{s}.jsonl", splits[s]) for s in splits} if probabilities else {}
 
     systems, emissions = [], []
     for policy in policies:
-        for_choosing, for_testing = levels(policy, "validation"), levels(policy, "test")
+        for_choosing, for_testing = (captioner.levels(POLICIES[policy], splits[s], ends.get(s)) for s in splits)
         for target in targets_of(policy, [*latencies, *curve]):
             threshold = splits["validation"].polls.threshold_for(for_choosing, target) if target else None
             systems.append((policy, target, threshold))
-            emissions.append(test.polls.emit(for_testing, np.inf if threshold is None else threshold))
+            emissions.append(test.polls.emit(for_testing, threshold or 0))
     texts = iter(captioner.caption(test, np.concatenate([chosen for chosen, _ in emissions])))
 
     with atomic_folder(predictions) as folder:

@@ -12,8 +12,8 @@ from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.scores import write_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.artifacts.tables import load_table
-from vidgloss.evaluation.translation import score_split
-from vidgloss.experiments.plans import comet_path, model_path, scores_path
+from vidgloss.evaluation.scoring import score_split
+from vidgloss.experiments.plans import model_path, scores_path
 from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.experiments.translation import TABLES
 from vidgloss.reporting.translation_tables import publish_plan
@@ -103,7 +103,7 @@ def write_runs(folder, study, plan):
         write_predictions(folder / f"translation/{run}/predictions/{condition}.jsonl", rows[::-1], details)
         write_translation_scores(folder / scores_path(run, condition), score_split(texts, SEGMENTS, language, rate))
         SegmentScores("made up", ids[::-1], comet_scores(run, condition)[::-1]).write(
-            folder / comet_path(run, condition)
+            folder / scores_path(run, condition, "comet")
         )
 
 

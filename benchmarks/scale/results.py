@@ -14,8 +14,8 @@ from vidgloss.artifacts.model import ModelCard, TrainingRecord
 from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.scores import write_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
-from vidgloss.evaluation.translation import score_split
-from vidgloss.experiments.plans import comet_path, model_path, richness_path, scores_path
+from vidgloss.evaluation.scoring import score_split
+from vidgloss.experiments.plans import model_path, richness_path, scores_path
 from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.experiments.tables import plan_tables
 from vidgloss.runs import Run
@@ -53,7 +53,7 @@ def make_up_results(folder: Path, study: Study, share: float) -> None:
         details = {"seconds": 60, "tokens": 20 * count, "device": "none", "mask_rate": 0}
         write_predictions(folder / f"translation/{run}/predictions/{condition}.jsonl", said, details)
         comet = [0.5 + 0.2 * side + random.normal(0, 0.1) for _, side in choices]
-        SegmentScores("made up", scored[0].ids, comet).write(folder / comet_path(run, condition))
+        SegmentScores("made up", scored[0].ids, comet).write(folder / scores_path(run, condition, "comet"))
         if place:
             counts = {name: [scored[side].counts[name][row] for row, side in choices] for name in ("bleu", "chrf")}
             write_translation_scores(

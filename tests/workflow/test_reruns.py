@@ -122,6 +122,7 @@ CHANGES = {
     "translation.pair": ("vatex", "zh-en", "+ translation_table"),
     "translation.models": ("vatex", ["conformer"], "+ translation_table"),
     "translation.masks": ("vatex", ["none", "end15"], "+ translation_table report"),
+    "translation.metrics": ("vatex", ["chrf"], "+ translation_table"),
     "translation.skip": ("vatex", ["*/lstm/*"], "+ translation_table"),
     "translation.recipes": ("vatex", {"lstm": FASTER}, "train_translator"),
     "statistics.resamples": ("both", 100, f"translation_table {CAPTION_RESULTS}"),
@@ -152,6 +153,7 @@ CHANGES = {
     "captioning.sweep": ("captions", [0.5], "+ draw_caption_training"),
     "captioning.ablation": ("captions", False, f"+ score_captions {CAPTION_RESULTS}"),
     "captioning.start_from_teacher": ("captions", False, "train_captioner"),
+    "captioning.policies": ("captions", ["share"], ""),  # it has its rows already
     "captioning.latencies": ("captions", [0.5], f"predict_captions {CAPTION_RESULTS}"),
     "captioning.curve": ("captions", [0.5], "predict_captions draw_latency_quality"),
     "captioning.recipe": ("captions", FASTER, "train_captioner"),

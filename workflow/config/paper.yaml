@@ -79,6 +79,7 @@ translation:
   pair: en-zh
   models: [lstm, text, transformer, conformer]
   masks: [none, end15, end30, random15, random30]
+  metrics: [bleu, chrf, comet]   # of the tables; comet only where it is enabled. The report's findings quote the first
   skip: []            # patterns of runs to leave out, with all that start from them, such as "*/transformer/end30/*"
   # How a preset sizes the built-in models, before `models`. Applied in this order, under the keys:
   # `transformers` (all but the LSTM), a model's name, a corpus's name
@@ -122,6 +123,7 @@ captioning:
   sweep: [0.4, 0.6, 0.8]    # S, of the students in the figure caption-training
   ablation: true      # also train a student without the teacher's loss
   start_from_teacher: true  # false: students start from random weights
+  policies: []        # further ways to decide when to speak, from `vidgloss list`. Each gets rows in caption-latency
   latencies: [0.55, 0.3]    # the table's targets for pooled latency; thresholds are chosen on val_2 to meet them
   curve: [0.1, 0.2, 0.4, 0.7, 0.85]   # further targets, for the figure latency-quality
   recipe: {}          # overrides of models/captioner.yaml, such as {training: {batch_size: 64}}

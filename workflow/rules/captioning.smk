@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from vidgloss.catalog.metrics import metrics_of
+from vidgloss.catalog.policies import DETECTOR, POLICIES
 from vidgloss.experiments.captioning import RUN_PATTERN, caption_plan, policies_by_run, sweep_runs
 from vidgloss.experiments.tables import cannot_build
 
@@ -11,7 +13,7 @@ include: "activitynet.smk"
 
 
 CAPTION_RUN = f"{STUDY}/captioning/{{caption_run}}"
-POLICIES = policies_by_run(CAPTIONING)
+RUN_POLICIES = policies_by_run(CAPTIONING)
 CAPTIONING_FILES = {
     "caption-latency": f"{STUDY}/tables/caption-latency.md",
     "caption-training": f"{STUDY}/figures/caption-training.png",
@@ -37,6 +39,11 @@ def events_of(run):
     if not set(run.streams) <= set(CAPTIONING.streams):
         sys.exit(f"Error: {cannot_build(str(run), 'a source for captioning.audio')}")
     return {"corpus": EVENTS, **{name: store * (name in run.streams) for name, store in STORES.items()}}
+
+
+def policies_of(run):
+    """A student that no table names can still be asked for."""
+    return RUN_POLICIES.get(replace(run, repeat=1), [DETECTOR.name])
 
 
 def of_every_seed(runs, folder):
@@ -110,7 +117,8 @@ rule predict_captions:
         f"{LOGS}/predict_captions/{{caption_run}}.log",
     threads: gpu_threads(study.threads)
     params:
-        policies=of_run(lambda run: ["detector"] if run.teacher else POLICIES[replace(run, repeat=1)]),
+        policies=of_run(policies_of),
+        revisions=of_run(lambda run: [POLICIES[name].revision for name in policies_of(run)]),
         latencies=CAPTIONING.latencies,
         curve=CAPTIONING.curve,
     resources:
@@ -133,12 +141,14 @@ rule predict_captions:
 rule score_captions:
     input:
         corpus=EVENTS,
-        predictions=of_every_seed(POLICIES, "predictions"),
+        predictions=of_every_seed(RUN_POLICIES, "predictions"),
     output:
         scores=directory(f"{STUDY}/captioning/scores"),
     log:
         f"{LOGS}/score_captions.log",
     threads: min(4, study.threads)  # a Java process for each
+    params:
+        revisions=fixed({name: metric.revision for name, metric in metrics_of("captioning").items()}),
     resources:
         **needs("score_captions"),
     shell:
@@ -147,7 +157,7 @@ rule score_captions:
 
 rule caption_table:
     input:
-        models=of_every_seed(POLICIES, "model"),
+        models=of_every_seed(RUN_POLICIES, "model"),
         scores=f"{STUDY}/captioning/scores",
     output:
         **table_files("caption-latency", "Captioning"),
@@ -164,7 +174,7 @@ rule caption_table:
 
 rule draw_latency_quality:
     input:
-        models=of_every_seed(POLICIES, "model"),
+        models=of_every_seed(RUN_POLICIES, "model"),
         scores=f"{STUDY}/captioning/scores",
     output:
         **figure_files("latency-quality"),

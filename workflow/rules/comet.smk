@@ -3,6 +3,7 @@
 import hashlib
 from types import SimpleNamespace
 
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.evaluation.comet_environment import environment_folder
 from vidgloss.runs import Run
 
@@ -81,7 +82,7 @@ rule score_comet:
         model=study.comet.model,
         python=COMET_PYTHON,
         cache=CACHE,
-        revision=1,
+        revision=METRICS["comet"].revision,
     resources:
         **needs("score_comet"),
     shell:

@@ -1,5 +1,6 @@
 """Scores, rating sheets, and the translation study's tables. A table's plan names its inputs, and so the runs."""
 
+from vidgloss.catalog.metrics import METRICS, STANDARD
 from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.plans import RANKING_KEY, predictions_path, ratings_folder
 from vidgloss.experiments.tables import cannot_build, plan_tables
@@ -10,6 +11,7 @@ include: "tables.smk"
 
 
 NO_RATINGS = f"filled-in sheets in {ratings_folder(study.study)}/. The target `rating_sheets` makes the blank ones"
+SCORED = [name for name, metric in METRICS.items() if name in (*STANDARD, *study.translation.metrics) and not metric.learned]
 
 with plain_errors():
     check_skip_patterns(study)
@@ -45,13 +47,15 @@ rule score_translations:
         scores=f"{STUDY}/translation/{{run}}/scores/{{condition,[a-z-]+}}.json",
     params:
         language=lambda wildcards: languages_of(Run.parse(wildcards.run).pair)[1],
+        metrics=SCORED,
+        revisions=[METRICS[name].revision for name in SCORED],
         revision=1,
     log:
         f"{LOGS}/score_translations/{{run}}/{{condition}}.log",
     resources:
         **needs("score_translations"),
     shell:
-        stage("score_translations", "input.predictions", "input.corpus", "params.language", "output.scores")
+        stage("score_translations", "input.predictions", "input.corpus", "params.language", "params.metrics", "output.scores")
 
 
 rule translation_table:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from vidgloss.artifacts.files import read_metadata_as, write_metadata
 
@@ -12,13 +12,14 @@ KIND, VERSION = "set of translation scores", 1
 
 
 class TranslationScores(BaseModel):
-    bleu: float
-    chrf: float
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float]  # each metric's score, under its name
+
     signatures: dict[str, str]  # by metric
     mask_rate: float | None  # the share of the source that was in fact masked
     ids: list[str]
     clips: list[str]  # of each segment
-    counts: dict[str, list[list[int]]]  # by metric: sacreBLEU's statistics of each segment
+    counts: dict[str, list[list[int | float]]]  # by metric: the statistics of each segment
     cut: int = 0  # how many translations a length limit ended
 
 

@@ -45,7 +45,7 @@ class Metric(Component):
     task: Literal["translation", "captioning"] = "translation"
     digits: int = 1  # after the point
     range: tuple[float, float] = (0, 100)  # that a score can have. Intervals are cut to it
-    lower_is_better: bool = False
+    better: Literal["higher", "lower"] = "higher"
     trust: int = 0  # of a study's metrics, the first with the most is the one that is tested for significance
     learned: bool = False  # COMET's job scores its segments, into a file of their own, if comet.enabled is true
     minor: bool = False  # left out of a run's last lines
@@ -53,6 +53,11 @@ class Metric(Component):
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]*", self.name) or re.fullmatch(TAKEN, self.name):
             raise ValueError(f"'{self.name}' cannot name a metric: it must be in lower case, and no key of a table.")
+
+    @property
+    def sign(self) -> int:
+        """Of a change for the better."""
+        return 1 if self.better == "higher" else -1
 
     def format(self, score: float) -> str:
         """Outside tables, which have less room."""
@@ -83,7 +88,7 @@ BUILT_IN = [
     Metric(
         name="comet",
         heading="COMET",
-        summary="A learned judge of translations, from about 0 to 1. Higher is better.",
+        summary="A learned judge of translations, from about 0 to 1",
         code="vidgloss.evaluation.translation:SegmentMean",
         digits=4,
         range=(-math.inf, math.inf),
@@ -93,13 +98,13 @@ BUILT_IN = [
     Metric(
         name="bleu",
         heading="BLEU",
-        summary="Overlap of word sequences with the reference, from 0 to 100. Higher is better.",
+        summary="Overlap of word sequences with the reference, from 0 to 100",
         code="vidgloss.evaluation.translation:Bleu",
     ),
     Metric(
         name="chrf",
         heading="chrF",
-        summary="Overlap of character sequences with the reference, from 0 to 100. Higher is better.",
+        summary="Overlap of character sequences with the reference, from 0 to 100",
         code="vidgloss.evaluation.translation:Chrf",
         trust=1,
     ),
@@ -107,7 +112,7 @@ BUILT_IN = [
         Metric(
             name=f"bleu{words}",
             heading=f"BLEU-{words}",
-            summary=f"Overlap of up to {words} words in a row with the reference, from 0 to 100. Higher is better.",
+            summary=f"Overlap of up to {words} words in a row with the reference, from 0 to 100",
             code=f"vidgloss.evaluation.captions:CaptionScorer.bleu{words}",
             task="captioning",
             digits=2,
@@ -118,7 +123,7 @@ BUILT_IN = [
     Metric(
         name="meteor",
         heading="METEOR",
-        summary="Overlap of words, stems and synonyms with the reference, from 0 to 100. Higher is better.",
+        summary="Overlap of words, stems and synonyms with the reference, from 0 to 100",
         code="vidgloss.evaluation.captions:CaptionScorer.meteor_by_video",
         task="captioning",
         digits=2,

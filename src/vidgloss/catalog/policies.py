@@ -1,3 +1,103 @@
-"""The emission policies."""
+"""The emission policies: whether a captioner speaks, given what has arrived.
 
-BUILT_IN: list = []
+A policy gives each poll of an event a level. The caption comes at the first poll whose level exceeds a threshold, or
+else at the event's end. One method can therefore tune all policies to the same latency.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from vidgloss.catalog.base import Catalog, Component, UnknownName
+from vidgloss.errors import UserError
+
+
+class Moment(NamedTuple):
+    """A poll: feature rows have just arrived. Times are seconds since the event began."""
+
+    waited: float
+    rows: Callable[[str], Any]  # of "video" or "audio": an array of the event's rows so far
+    draft: Callable[[], str]  # what the model would say now. Each call costs a search
+    probability: float | None  # a student's, of the end
+    memory: dict[str, Any]  # the policy's own, from one poll of an event to the next
+    next_chance: float | None = None  # to speak. This and the event's length are only for a policy that `foresees`
+    length: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy(Component):
+    """Its `code` is a function from a `Moment` to a level. `summary` explains it in the report's glossary."""
+
+    label: str  # of its rows
+    model: Literal["teacher", "student"] | None = "teacher"  # who speaks. With None, `code` chooses one caption for all
+    tuned: bool = True  # its threshold is chosen for each target latency. Otherwise it is 0, so a level may be a bool
+    foresees: bool = False  # it is told of times to come, and so cannot run live
+    detects: bool = False  # its level is the detector's probability, which the report draws
+    control: bool = False  # the report sets the other policies against it
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]*", self.name):
+            raise ValueError(f"'{self.name}' cannot name a policy's files. Use lower-case letters, digits, - and _.")
+
+    def load_level(self) -> Callable[[Moment], float]:
+        code = self.load()
+
+        def level(moment: Moment) -> float:
+            if (value := code(moment)) is None or not math.isfinite(value):
+                raise UserError(f"The policy '{self.name}' gives the level {value}. It must give a finite number.")
+            return float(value)
+
+        return level
+
+
+POLICIES = Catalog("policy", Policy)
+
+
+def speaking_policy(name: str) -> str:
+    """For a validator of settings."""
+    if not POLICIES[name].model:
+        raise UnknownName(f"The policy '{name}' asks no model, so it cannot be chosen.")
+    return name
+
+
+WHOLE = Policy(
+    name="whole",
+    label="Baseline",
+    summary="The teacher, speaking when the event has ended",
+    code="vidgloss.inference.policies:never",
+    tuned=False,
+)
+SHARE = Policy(
+    name="share",
+    label="Naive method",
+    summary="The teacher, stopped after a share of the event. It must know when the event will end",
+    code="vidgloss.inference.policies:share",
+    foresees=True,
+)
+SECONDS = Policy(
+    name="seconds",
+    label="Cut after fixed seconds",
+    summary="The teacher, stopped after the same number of seconds in every event",
+    code="vidgloss.inference.policies:seconds",
+    foresees=True,
+    control=True,
+)
+DETECTOR = Policy(
+    name="detector",
+    label="Proposed",
+    summary="The paper's method: a student, which speaks as soon as its end detector fires",
+    code="vidgloss.inference.policies:probability",
+    model="student",
+    detects=True,
+)
+CONSTANT = Policy(
+    name="constant",
+    label="Best constant caption",
+    summary="One sentence for every event: the score of not looking at all",
+    code="vidgloss.evaluation.constant_caption:best_constant_caption",
+    model=None,
+    tuned=False,
+)
+BUILT_IN = [WHOLE, SHARE, SECONDS, DETECTOR, CONSTANT]

@@ -5,22 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from vidgloss.artifacts.tables import load_table
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.inspection.layout import grid
 from vidgloss.inspection.study import logged_failure
 from vidgloss.reporting.formats import full_title, printed_rows
 
-# For each study, its tables of scores from the most telling, and the columns to show.
-MAIN_TABLES = (
-    (("comparison", "mad-pretraining", "text-pretraining", "masking"), ("bleu", "chrf", "comet")),
-    (("caption-latency",), ("pooled", "bleu4", "meteor")),
-)
+# For each study, its tables of scores from the most telling.
+MAIN_TABLES = (("comparison", "mad-pretraining", "text-pretraining", "masking"), ("caption-latency",))
 MAX_ROWS, MAX_FAILURES, MAX_LINES = 10, 3, 6
 
 
 def results(study: Path, made: Iterable[str]) -> Iterator[str]:
     """`made` has the files that the run was asked for, which are up to date."""
     files = set(map(Path, made))
-    for names, keys in MAIN_TABLES:
+    keys = ["pooled", *(name for name, metric in METRICS.items() if not metric.minor)]
+    for names in MAIN_TABLES:
         if path := next(filter(files.__contains__, (study / "tables" / f"{name}.json" for name in names)), None):
             table = load_table(path)[0]
             table = table.model_copy(update={"columns": [c for c in table.columns if c.label or c.key in keys]})

@@ -24,6 +24,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def score_captions(arguments: argparse.Namespace) -> None:
     from vidgloss.artifacts.timed_captions import read_annotations, read_submission
+    from vidgloss.catalog.metrics import METRICS
     from vidgloss.evaluation.captions import SIGNATURE, UNMATCHED, CaptionScorer, mean_scores, pair_up, require_latin
 
     predictions = read_submission(arguments.predictions)
@@ -56,5 +57,6 @@ def score_captions(arguments: argparse.Namespace) -> None:
         counts = {"videos": len(references), "videos_without_prediction": missing}
         print(json.dumps({**scores, **counts, "signature": SIGNATURE}))
     else:
-        print(f"BLEU-3  {scores['bleu3']:.2f}\nBLEU-4  {scores['bleu4']:.2f}\nMETEOR  {scores['meteor']:.2f}")
+        for name, score in scores.items():
+            print(f"{METRICS[name].heading}  {METRICS[name].format(score)}")
         print(SIGNATURE)

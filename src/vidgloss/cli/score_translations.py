@@ -1,42 +1,41 @@
-"""`vidgloss score translations`: BLEU and chrF of one file against another."""
+"""`vidgloss score translations`: the scores of one file against another."""
 
 import argparse
 import json
-import logging
 from pathlib import Path
 
+from vidgloss.catalog.metrics import METRICS, STANDARD, translation_metric
 from vidgloss.errors import UserError
-
-logger = logging.getLogger(__name__)
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    summary = "BLEU and chrF, from 0 to 100, with sacreBLEU's signatures"
+    summary = "BLEU and chrF, or other metrics, with their signatures"
     parser = commands.add_parser("translations", help=summary, description=summary)
     parser.add_argument("hypotheses", type=Path, metavar="HYP", help="one translation a line, subtitles, or a .jsonl")
     parser.add_argument("references", type=Path, metavar="REF", help="the references, untokenised, line for line")
     parser.add_argument("--lang", required=True, help="the language of both, such as en, zh-CN or jpn_Jpan")
+    parser.add_argument("--metrics", default=",".join(STANDARD), help="see `vidgloss list` (default: %(default)s)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(action=print_scores)
 
 
 def print_scores(arguments: argparse.Namespace) -> None:
-    from vidgloss.evaluation.translation import score_translations
+    from vidgloss.evaluation.scoring import score_translations
     from vidgloss.text.languages import script_of
 
     if not script_of(arguments.lang):
         raise UserError(f"--lang: '{arguments.lang}' is no language's code. Give one such as en, zh, ja or jpn_Jpan.")
+    metrics = [translation_metric(name.strip().lower()) for name in arguments.metrics.split(",")]
     hypotheses, references = read_aligned(arguments.hypotheses, arguments.references)
-    scores = score_translations(hypotheses, references, arguments.lang)
-    if not any(counts[-1] for counts in scores["bleu"].counts):
-        logger.warning("No translation has four words, so BLEU is 0 by its definition. Read chrF.")
+    scores = score_translations(hypotheses, references, arguments.lang, metrics)
     if arguments.json:
         values = {name: score.value for name, score in scores.items()}
         signatures = {name: score.signature for name, score in scores.items()}
         print(json.dumps({**values, "segments": len(references), "signatures": signatures}))
     else:
-        for label, score in (("BLEU", scores["bleu"]), ("chrF", scores["chrf"])):
-            print(f"{label}  {score.value:6.2f}  {score.signature}")
+        width = max(len(METRICS[name].heading) for name in scores)
+        for name, score in scores.items():
+            print(f"{METRICS[name].heading:{width}}  {METRICS[name].format(score.value):>6}  {score.signature}")
 
 
 def read_aligned(hypothesis_file: Path, reference_file: Path) -> tuple[list[str], list[str]]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from vidgloss.artifacts.caption_scores import CaptionScores
 from vidgloss.artifacts.timed_captions import by_video
-from vidgloss.evaluation.captions import METRICS, SIGNATURE, CaptionScorer
+from vidgloss.catalog.metrics import metrics_of
+from vidgloss.evaluation.captions import SIGNATURE, CaptionScorer
 
 
 def figures_from(totals: Mapping[str, Any], videos: int) -> dict[str, Any]:
@@ -16,7 +17,7 @@ def figures_from(totals: Mapping[str, Any], videos: int) -> dict[str, Any]:
         "pooled": 100 * totals["waited"] / totals["length"],
         "by_event": 100 * totals["share"] / totals["events"],
         "seconds": totals["waited"] / totals["events"],
-        **{metric: totals[metric] / videos for metric in METRICS},
+        **{metric: totals[metric] / videos for metric in metrics_of("captioning")},
     }
 
 

@@ -1,6 +1,7 @@
 """BLEU-3, BLEU-4 and METEOR by the protocol of the ActivityNet Captions challenge, from 0 to 100."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partialmethod
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -9,11 +10,11 @@ from numpy.typing import NDArray
 from pycocoevalcap.bleu.bleu import Bleu
 
 from vidgloss.artifacts.timed_captions import TimedCaption
+from vidgloss.catalog.metrics import metrics_of
 from vidgloss.errors import UserError
 from vidgloss.evaluation.coco import Meteor, Pair, normalize_for_meteor, ptb_tokenize
 from vidgloss.text.languages import share_of_letters
 
-METRICS = ("bleu3", "bleu4", "meteor")
 MIN_OVERLAP = 0.5
 FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
 UNMATCHED = "abc123!@#"  # the challenge's reference for a prediction that overlaps no event
@@ -80,22 +81,37 @@ class CaptionScorer:
     def score(self, predictions: Videos, references: Videos) -> dict[str, NDArray[np.float64]]:
         """Each metric for each video of `references`, in order. A video with no prediction scores zero."""
         videos = self._paired(predictions, references)
-        bleu3, bleu4 = 100 * np.array([self._bleu(pairs) for pairs in videos]).reshape(-1, 2).T
-        return dict(zip(METRICS, (bleu3, bleu4, self._meteor_of(videos)), strict=True))
+        return {
+            name: np.asarray(metric.load()(self, videos), float) for name, metric in metrics_of("captioning").items()
+        }
 
     def meteor(self, predictions: Videos, references: Videos) -> float:
         """The mean of `score`'s METEOR, for those who need no more."""
-        return float(self._meteor_of(self._paired(predictions, references)).mean())
+        return float(self.meteor_by_video(self._paired(predictions, references)).mean())
 
     def _paired(self, predictions: Videos, references: Videos) -> list[list[Pair]]:
         videos = [pair_up(predictions.get(video, ()), events) for video, events in references.items()]
         self.prepare(text for pairs in videos for pair in pairs for text in pair)
         return videos
 
-    def _bleu(self, pairs: Sequence[Pair]) -> list[float]:
-        said, truth = ({index: [self._tokenized[pair[side]]] for index, pair in enumerate(pairs)} for side in (0, 1))
-        return Bleu(4).compute_score(truth, said, verbose=0)[0][2:] if pairs else [0, 0]
+    def _bleu(self, videos: Sequence[Sequence[Pair]], words: int) -> NDArray[np.float64]:
+        tokenized = (
+            tuple((self._tokenized[said], self._tokenized[truth]) for said, truth in pairs) for pairs in videos
+        )
+        return _bleus(tuple(tokenized))[:, words - 1]
 
-    def _meteor_of(self, videos: Sequence[Sequence[Pair]]) -> NDArray[np.float64]:
+    bleu3, bleu4 = partialmethod(_bleu, words=3), partialmethod(_bleu, words=4)
+
+    def meteor_by_video(self, videos: Sequence[Sequence[Pair]]) -> NDArray[np.float64]:
         groups = [[(self._normalized[said], self._normalized[truth]) for said, truth in pairs] for pairs in videos]
         return 100 * np.array(self._meteor.scores(groups))
+
+
+@lru_cache(maxsize=1)  # one pass gives them all
+def _bleus(videos: Sequence[Sequence[Pair]]) -> NDArray[np.float64]:
+    """BLEU-1 to BLEU-4 of each video."""
+    scores = np.zeros((len(videos), 4))
+    for row, pairs in zip(scores, videos, strict=True):
+        said, truth = ({index: [pair[side]] for index, pair in enumerate(pairs)} for side in (0, 1))
+        row[:] = Bleu(4).compute_score(truth, said, verbose=0)[0] if pairs else 0
+    return 100 * scores

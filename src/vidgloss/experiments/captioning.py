@@ -2,19 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from pydantic import Field
 
+from vidgloss.catalog.policies import CONSTANT, DETECTOR, POLICIES, SECONDS, SHARE, WHOLE, Policy
 from vidgloss.experiments.translation_paper import PLAIN
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
 
-# When to emit: at the event's end, after a share of the event, after a number of seconds, when the detector fires,
-# or at once and always the same caption.
-Policy = Literal["whole", "share", "seconds", "detector", "constant"]
 RUN_PATTERN = r"(av|visual)/(?:teacher|student-s(0\.\d*[1-9]|1)(-no-st)?)(?:\.seed([2-9]|[1-9]\d+))?"
 ANNOTATION_FILES = {"train": "train.json", "validation": "val_2.json", "test": "val_1.json"}  # by split
 SAME_LATENCY = 0.051  # how far a target may lie from a row of the paper that it is shown beside
@@ -77,14 +75,14 @@ CAPTIONER_RECIPE = {
 }
 
 
-def system_name(policy: Policy, target: float | None) -> str:
+def system_name(policy: str, target: float | None) -> str:
     """Names the predictions of one policy at one target latency, such as "detector-0.55"."""
     return policy if target is None else f"{policy}-{target:g}"
 
 
-def targets_of(policy: Policy, latencies: list[float]) -> list[float | None]:
+def targets_of(policy: str, latencies: list[float]) -> list[float | None]:
     """A policy without a threshold has one operating point, and no target."""
-    return [None] if policy in ("whole", "constant") else [*dict.fromkeys(latencies)]
+    return [*dict.fromkeys(latencies)] if POLICIES[policy].tuned else [None]
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class Method:
     """Rows of the table, one for each target latency, and a line of the trade-off figure."""
 
     label: str
-    policy: Policy
+    policy: str
     run: CaptionRun | None
 
     def scores(self, target: float | None, seeds: int) -> list[str]:
@@ -111,16 +109,17 @@ def main_modality(settings: CaptioningSettings) -> str:
 
 
 def methods(settings: CaptioningSettings) -> list[Method]:
-    found = []
-    for modality in dict.fromkeys([main_modality(settings), "visual"]):
-        teacher, student = CaptionRun(modality), CaptionRun(modality, settings.similarity)
-        rows = [Method("Baseline", "whole", teacher)]
-        if modality == main_modality(settings):
-            rows += [Method("Naive method", "share", teacher), Method("Cut after fixed seconds", "seconds", teacher)]
-            rows += [Method("Proposed (w/o ST)", "detector", replace(student, imitates=False))] * settings.ablation
-        rows.append(Method("Proposed", "detector", student))
-        found += [replace(row, label=row.label + " (visual only)" * (modality == "visual")) for row in rows]
-    return [*found, Method("Best constant caption", "constant", None)]
+    def method(policy: Policy, modality: str, imitates: bool = True) -> Method:
+        run = CaptionRun(modality, settings.similarity if policy.model == "student" else None, imitates)
+        label = policy.label + " (w/o ST)" * (not imitates) + " (visual only)" * (modality == "visual")
+        return Method(label, policy.name, run)
+
+    main = main_modality(settings)
+    found = [method(policy, main) for policy in (WHOLE, SHARE, SECONDS)]
+    found += [method(DETECTOR, main, imitates=False)] * settings.ablation
+    found += [method(policy, main) for policy in (DETECTOR, *(POLICIES[name] for name in settings.policies))]
+    found += [method(policy, "visual") for policy in (WHOLE, DETECTOR)]
+    return [*dict.fromkeys(found), Method(CONSTANT.label, CONSTANT.name, None)]
 
 
 class CaptionPlan(Settings):
@@ -141,9 +140,9 @@ def caption_plan(study: Study, latencies: list[float]) -> CaptionPlan:
     return CaptionPlan(methods=methods(study.captioning), latencies=latencies, own_corpus=own_corpus, **shared)
 
 
-def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[Policy]]:
+def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[str]]:
     """The first seed's runs that the table names, and how each is asked to emit."""
-    policies: dict[CaptionRun, list[Policy]] = {}
+    policies: dict[CaptionRun, list[str]] = {}
     for method in methods(settings):
         if method.run:
             policies.setdefault(method.run, []).append(method.policy)

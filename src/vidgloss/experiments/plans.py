@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+from vidgloss.catalog.metrics import METRICS, Metric
 from vidgloss.catalog.models import label_of
 from vidgloss.runs import TEXT_ONLY, Mask, Run
 from vidgloss.settings.base import Settings
@@ -56,7 +57,8 @@ class Contest(NamedTuple):
 
 
 class Scoring(Settings):
-    comet: bool
+    metrics: list[str] = ["bleu", "chrf", "comet"]
+    comet: bool  # whether it is enabled
     seed: int
     statistics: StatisticsSettings
     test: Literal["paired", "tukey"]
@@ -64,7 +66,12 @@ class Scoring(Settings):
 
     @classmethod
     def of(cls, study: Study, test: Literal["paired", "tukey"] = "paired", level: float = 0.05) -> Self:
-        return cls(comet=study.comet.enabled, seed=study.seed, statistics=study.statistics, test=test, level=level)
+        shared = {"metrics": study.translation.metrics, "seed": study.seed, "statistics": study.statistics}
+        return cls(comet=study.comet.enabled, test=test, level=level, **shared)
+
+    @property
+    def computed(self) -> list[Metric]:
+        return [METRICS[name] for name in dict.fromkeys(self.metrics) if self.comet or not METRICS[name].learned]
 
 
 class Plan(Settings):
@@ -108,7 +115,8 @@ class Plan(Settings):
             case "comparison" | "ablation":
                 scored = [(run, entry.condition) for entry in self.entries for run in self.repeats_of(entry)]
                 paths += [scores_path(*pair) for pair in scored]
-                paths += [comet_path(*pair) for pair in scored if self.scoring and self.scoring.comet]
+                learned = [metric.name for metric in self.scoring.computed if metric.learned] if self.scoring else []
+                paths += [scores_path(*pair, metric) for metric in learned for pair in scored]
             case "runtimes":
                 paths += [predictions_path(run) for run in self.runs]
             case "ranking":
@@ -148,12 +156,8 @@ def predictions_path(run: Run) -> str:
     return f"translation/{run}/predictions/test.jsonl"
 
 
-def scores_path(run: Run, condition: str) -> str:
-    return f"translation/{run}/scores/{condition}.json"
-
-
-def comet_path(run: Run, condition: str) -> str:
-    return f"translation/{run}/scores/{condition}.comet.json"
+def scores_path(run: Run, condition: str, learned_metric: str = "") -> str:
+    return f"translation/{run}/scores/{condition}{learned_metric and '.'}{learned_metric}.json"
 
 
 def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> list[str]:

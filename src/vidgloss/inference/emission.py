@@ -1,9 +1,4 @@
-"""When captions are emitted, and what that costs in latency.
-
-Every policy gives each poll a level, and emits at an event's first poll whose level exceeds a threshold, or else at
-the event's end. The detector's level is its probability. A cut's level is the time of the next poll, so that it
-emits at the last poll before the cut. One method therefore tunes all policies to the same latency.
-"""
+"""When captions are emitted, given a policy's level at each poll, and what that costs in latency."""
 
 from dataclasses import dataclass
 
@@ -37,13 +32,6 @@ class Polls:
         times[self.bounds[1:] - 1] = self.deadlines
         return times
 
-    def cut_levels(self, relative: bool) -> Floats:
-        """The levels of a cut after a share of the event (`relative`), or after a number of seconds."""
-        polls = np.diff(self.bounds)
-        elapsed = self.next_times - np.repeat(self.starts, polls)
-        levels = elapsed / np.repeat(self.ends - self.starts, polls) if relative else elapsed
-        return levels.round(TIME_DECIMALS)
-
     def emit(self, levels: Floats, threshold: float) -> tuple[Integers, Floats]:
         """For each event, the poll whose rows are captioned, and the time of emission."""
         never = len(levels)
@@ -64,5 +52,5 @@ class Polls:
         latencies = self.pooled_latency(self.times[self.bounds[:-1]]) + waits / (self.ends - self.starts).sum()
         # Midway between two levels, where a rounding error in either changes nothing.
         below = np.r_[0, steps[:-1]]
-        thresholds = np.r_[np.minimum((below + steps) / 2, np.nextafter(steps, -1)), steps[-1]]
+        thresholds = np.r_[np.minimum((below + steps) / 2, np.nextafter(steps, -np.inf)), steps[-1]]
         return float(thresholds[np.abs(latencies - latency).argmin()])

@@ -1,11 +1,13 @@
 """Captioning one event while it happens."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+from vidgloss.catalog.policies import DETECTOR, POLICIES, WHOLE, Moment, speaking_policy
 from vidgloss.errors import UserError
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.nn.captioner import Streams
@@ -18,15 +20,30 @@ class Caption(NamedTuple):
 
 
 class OnlineCaptioner:
-    """Is fed one event's feature rows as they arrive, and returns a caption when the detector fires.
+    """Is fed one event's feature rows as they arrive, and returns a caption when its policy speaks.
 
     Feed each row at the time when its window ends, and rows that end together in one call. `finish` may be called
     once each stream has a row, which for a very short event is after its end.
     """
 
-    def __init__(self, model: CaptionModel, threshold: float = DEFAULT_THRESHOLD, silent: bool = False) -> None:
-        """`silent` says that the video has no sound. A teacher has no detector, so it waits for `finish`."""
-        self.model, self.threshold = model, threshold
+    def __init__(
+        self,
+        model: CaptionModel,
+        threshold: float = DEFAULT_THRESHOLD,
+        silent: bool = False,
+        policy: str | None = None,
+        start: float = 0,
+    ) -> None:
+        """`silent` says that the video has no sound, and `start` is when the event began, on the clock of the rows.
+
+        With no `policy`, a student speaks when its detector fires, and a teacher waits for `finish`.
+        """
+        chosen = POLICIES[speaking_policy(policy)] if policy else DETECTOR if model.network.detector else WHOLE
+        if chosen.foresees or (chosen.model == "student" and not model.network.detector):
+            lacking = "times that are yet to come" if chosen.foresees else "a student, and this model is a teacher"
+            raise UserError(f"The policy '{chosen.name}' cannot caption this live: it needs {lacking}.")
+        self.model, self.threshold, self._start = model, threshold if chosen.tuned else 0, start
+        self._level, self._memory = chosen.load_level(), dict[str, Any]()
         self.caption: Caption | None = None
         self.probability: float | None = None  # the detector's, at the latest poll
         self._time = -np.inf
@@ -50,11 +67,14 @@ class OnlineCaptioner:
         self._time = time
         for name, row in checked.items():
             self._rows[name].append(row)
-        if self.ready and self.model.network.detector:
-            encoded = self._encode()
-            self.probability = float(self.model.probabilities(encoded)[0])
-            if self.probability > self.threshold:
-                self._emit(encoded, time, fired=True)
+        if self.ready:
+            encode = cache(self._encode)
+            draft = cache(lambda: self._say(encode()))
+            if self.model.network.detector:
+                self.probability = float(self.model.probabilities(encode())[0])
+            moment = Moment(time - self._start, self._stacked, draft, self.probability, self._memory)
+            if self._level(moment) > self.threshold:
+                self.caption = Caption(draft(), time, fired=True)
         return self.caption
 
     @torch.no_grad()
@@ -65,7 +85,8 @@ class OnlineCaptioner:
             raise UserError(
                 f"This event has no {empty} row yet. Feed one first, or pass silent=True if it has no sound."
             )
-        return self.caption or self._emit(self._encode(), max(time, self._time), fired=False)
+        self.caption = self.caption or Caption(self._say(self._encode()), max(time, self._time), fired=False)
+        return self.caption
 
     def _check(self, stream: str, row: ArrayLike) -> NDArray[np.float16]:
         if not (spec := self.model.features.get(stream)):
@@ -77,12 +98,14 @@ class OnlineCaptioner:
             )
         return rounded
 
+    def _stacked(self, stream: str) -> NDArray[np.float16]:
+        return np.stack(self._rows[stream])
+
     def _encode(self) -> Streams:
         streams = {
             name: self.model.pack(name, np.stack(rows), np.array([len(rows)])) for name, rows in self._rows.items()
         }
         return self.model.network.encode(streams)
 
-    def _emit(self, encoded: Streams, time: float, fired: bool) -> Caption:
-        self.caption = Caption(self.model.tokenizer.decode(self.model.search(encoded)[0]), time, fired)
-        return self.caption
+    def _say(self, encoded: Streams) -> str:
+        return self.model.tokenizer.decode(self.model.search(encoded)[0])

@@ -1,11 +1,13 @@
 """Predictions, scores and tables."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from vidgloss.artifacts.caption_scores import read_caption_scores
 from vidgloss.artifacts.predictions import prediction_details, read_predictions
 from vidgloss.artifacts.scores import read_translation_scores
 from vidgloss.artifacts.tables import load_table
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.inspection.layout import Blocks, evenly, facts, grid, spread
 from vidgloss.reporting.formats import full_notes, full_title, printed_rows
 
@@ -26,8 +28,7 @@ def predictions(path: Path) -> Blocks:
 def translation_scores(path: Path) -> Blocks:
     scores = read_translation_scores(path)
     summary = {
-        "BLEU": f"{scores.bleu:.2f}",
-        "chrF": f"{scores.chrf:.2f}",
+        **_headed(scores.model_extra or {}),
         "segments": len(scores.ids),
         "clips": len(set(scores.clips)),
         "source masked": f"{scores.mask_rate:.1%}" if scores.mask_rate else None,
@@ -40,9 +41,7 @@ def caption_scores(path: Path) -> Blocks:
     scores = read_caption_scores(path)
     means = scores.means
     summary = {
-        "BLEU-3": f"{means['bleu3']:.2f}",
-        "BLEU-4": f"{means['bleu4']:.2f}",
-        "METEOR": f"{means['meteor']:.2f}",
+        **_headed({name: mean for name, mean in means.items() if name in scores.by_video}),
         "latency": f"{means['pooled']:.1f}% pooled, {means['by_event']:.1f}% by event, {means['seconds']:.2f} s",
         "videos": len(scores.videos),
         "events": round(sum(scores.by_video["events"])),
@@ -51,6 +50,12 @@ def caption_scores(path: Path) -> Blocks:
         "signature": scores.signature,
     }
     yield facts("Caption scores", summary)
+
+
+def _headed(scores: Mapping[str, float]) -> dict[str, object]:
+    """The package of a metric may not be installed here."""
+    known = {METRICS[name].heading: METRICS[name].format(score) for name, score in scores.items() if name in METRICS}
+    return {**known, **{name: score for name, score in scores.items() if name not in METRICS}}
 
 
 def table(path: Path) -> Blocks:

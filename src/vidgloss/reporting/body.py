@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vidgloss.artifacts.tables import Column, Estimate, Row
+from vidgloss.catalog.metrics import Metric
 from vidgloss.experiments.plans import Entry, Plan
 
 
@@ -18,6 +19,10 @@ class Body:
 
 def label_columns(plan: Plan) -> list[Column]:
     return [Column(key=heading.lower(), heading=heading, label=True) for heading in plan.headings]
+
+
+def score_column(metric: Metric) -> Column:
+    return Column(key=metric.name, heading=metric.heading, format=f".{metric.digits}f")
 
 
 def planned_cells(plan: Plan, entry: Entry) -> Row:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from vidgloss.artifacts.files import atomic_file, write_text
 from vidgloss.artifacts.model import TrainingRecord
 from vidgloss.artifacts.tables import Column, Row, Table
+from vidgloss.catalog.metrics import METRICS, metrics_of, most_trusted
+from vidgloss.catalog.policies import WHOLE
 from vidgloss.experiments.captioning import CaptionRun
 from vidgloss.reporting.charts import COINCIDING, Chart, Line
 from vidgloss.reporting.colours import METHODS, method_colour, student_colours
@@ -16,7 +18,7 @@ from vidgloss.reporting.formats import as_tsv, full_title
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LATENCY, METEOR = "Latency, pooled (%)", "METEOR"
+LATENCY, QUALITY = "Latency, pooled (%)", most_trusted(metrics_of("captioning").values())
 MARKERS = "osD^vP*Xh"  # so that lines differ without colour
 PAPERS_SIMILARITY = 0.6
 
@@ -25,7 +27,7 @@ def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: boo
     """Each student after each validated epoch, and each teacher as it was kept."""
     rows: list[Row] = [
         {
-            "model": f"S = {run.similarity:g}" if run.teacher else "Baseline",
+            "model": f"S = {run.similarity:g}" if run.teacher else WHOLE.label,
             "repeat": run.repeat,
             "epoch": epoch["epoch"],
             "latency": 100 * epoch["test_latency"],
@@ -44,30 +46,30 @@ def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: boo
 def training_charts(points: Table, proposed: float) -> list[Chart]:
     """Figure 3 of the paper. Each seed has a line of its own, because they stop at different epochs."""
     models = _grouped(points.rows, "model")
-    students = student_colours((float(name.split()[-1]) for name in models if name != "Baseline"), proposed)
-    colours = {"Baseline": METHODS["Baseline"]} | {f"S = {s:g}": colour for s, colour in students.items()}
+    students = student_colours((float(name.split()[-1]) for name in models if name != WHOLE.label), proposed)
+    colours = {WHOLE.label: METHODS[WHOLE.label]} | {f"S = {s:g}": colour for s, colour in students.items()}
 
     def line(model: str, rows: list[Any], key: str) -> Line:
-        teacher = model == "Baseline"
+        teacher = model == WHOLE.label
         return Line(model, colours[model], [(row["epoch"], row[key]) for row in rows], dashed=teacher, level=teacher)
 
     runs = [(model, own) for model, rows in models.items() for own in _grouped(rows, "repeat").values()]
     return [
         Chart("Epoch", title, [line(model, rows, key) for model, rows in runs])
-        for key, title in {"latency": LATENCY, "meteor": METEOR}.items()
+        for key, title in {"latency": LATENCY, "meteor": METRICS["meteor"].heading}.items()
     ]
 
 
 def trade_off_charts(points: Table) -> list[Chart]:
-    """METEOR against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
+    """Quality against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
     methods, lines = _grouped(points.rows, "method"), []
     for method, rows in methods.items():
         rows.sort(key=lambda row: row["pooled"].value)
         level = rows[0]["target"] is None
-        course = [(row["pooled"].value, row["meteor"].value) for row in rows]
-        band = [row["meteor"].interval for row in rows if row["meteor"].interval and not level]
+        course = [(row["pooled"].value, row[QUALITY.name].value) for row in rows]
+        band = [row[QUALITY.name].interval for row in rows if row[QUALITY.name].interval and not level]
         lines.append(Line(method, method_colour(method, methods), course, dashed=level, level=level, band=band))
-    return [Chart(LATENCY, METEOR, lines, x_values=(0, 100))]
+    return [Chart(LATENCY, QUALITY.heading, lines, x_values=(0, 100))]
 
 
 def draw_trade_off(points: Table) -> Figure:

@@ -8,17 +8,16 @@ import numpy as np
 from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores
 from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import Column, Estimate, Row, Table, significant
+from vidgloss.catalog.metrics import METRICS, metrics_of
+from vidgloss.catalog.policies import CONSTANT
 from vidgloss.evaluation.caption_latency import figures_from
-from vidgloss.evaluation.captions import METRICS
 from vidgloss.evaluation.statistics import Bootstrap, spread
 from vidgloss.experiments.captioning import CaptionPlan, Method, targets_of
+from vidgloss.reporting.body import score_column
 from vidgloss.reporting.recipes import describe_recipes
 from vidgloss.reporting.resampling import intervals_note
 
-QUALITY = [
-    Column(key=key, heading=heading, format=".2f")
-    for key, heading in {"bleu3": "BLEU-3", "bleu4": "BLEU-4", "meteor": "METEOR"}.items()
-]
+QUALITY = [*map(score_column, metrics_of("captioning").values())]
 COLUMNS = [
     Column(key="method", heading="Method", label=True),
     Column(key="target", heading="Target %", format="g"),
@@ -37,7 +36,7 @@ class Results:
 
     def __init__(self, folder: Path, plan: CaptionPlan) -> None:
         self.folder, self.plan = folder, plan
-        self.constant = read_caption_scores(folder / "constant.json")
+        self.constant = read_caption_scores(folder / f"{CONSTANT.name}.json")
         self.bootstrap = Bootstrap(self.constant.videos, plan.statistics, plan.seed)
 
     def read(self, method: Method, target: float | None) -> list[CaptionScores]:
@@ -54,7 +53,7 @@ class Results:
         for name in figures[0]:
             draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)
             mean = draws.mean(axis=0)
-            interval = self.bootstrap.interval(mean, within=(0, 100 if name in METRICS else np.inf))
+            interval = self.bootstrap.interval(mean, within=METRICS[name].range if name in METRICS else (0, np.inf))
             row[name] = Estimate(value=mean[0], interval=interval, spread=spread(draws[:, 0]))
         if not self.plan.own_corpus and (published := method.published(target)):
             row |= {f"paper_{name}": figure for name, figure in published._asdict().items()}

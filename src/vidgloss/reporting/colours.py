@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from itertools import cycle
 
+from vidgloss.catalog.policies import WHOLE
 from vidgloss.runs import Run
 
 BLUE, ORANGE, GREEN, PINK, VIOLET, GOLD = "#2a78d6", "#e0701a", "#1c9c6b", "#d1479f", "#8a63d2", "#c2a000"
@@ -24,7 +25,9 @@ OTHER_STUDENTS = (RED, OLIVE, VIOLET, CYAN)
 
 def method_colour(label: str, labels: Collection[str]) -> str:
     """Of a captioning method, among those of its study. Without sound, the visual-only methods are the main ones."""
-    return METHODS[label if "Baseline" in labels else label.removesuffix(" (visual only)")]
+    own = {name: name if WHOLE.label in labels else name.removesuffix(" (visual only)") for name in labels}
+    others = dict(zip((name for name in own.values() if name not in METHODS), cycle(reversed(OTHER_STUDENTS))))
+    return (METHODS | others)[own[label]]
 
 
 def student_colours(similarities: Iterable[float], proposed: float) -> dict[float, str]:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from vidgloss.artifacts.tables import P_VALUE, Column, Row
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.evaluation.statistics import paired_t_test, tukey_hsd
 from vidgloss.experiments.plans import Entry, Plan
-from vidgloss.reporting.body import Body, label_columns, planned_cells
+from vidgloss.reporting.body import Body, label_columns, planned_cells, score_column
 from vidgloss.reporting.resampling import intervals_note, untested_note
 from vidgloss.reporting.scoreboard import Result, Scoreboard
 
-METRICS = {"comet": ("COMET", ".4f"), "bleu": ("BLEU", ".1f"), "chrf": ("chrF", ".1f")}
 P_COLUMNS = [
     Column(key=key, heading=f"p ({test})", format=P_VALUE)
     for key, test in {"p_t_test": "t-test", "p_bootstrap": "bootstrap", "p_tukey": "Tukey"}.items()
@@ -25,8 +25,8 @@ def comparison(study: Path, plan: Plan) -> Body:
     board = Scoreboard(study, plan)
     results = {(entry.name, entry.condition): board.result(entry) for entry in plan.entries}
     rows = [row for group in plan.groups for row in _compared(board, group, results)]
-    scores = [Column(key=key, heading=name, format=digits) for key, (name, digits) in METRICS.items() if key in rows[0]]
-    scores += [_delta_column(metric, METRICS[metric][1]) for metric in _compared_metrics(board)]
+    scores = [score_column(metric) for metric in METRICS.values() if metric in board.metrics]
+    scores += map(_delta_column, _compared_metrics(board))
     rivals = [rival for rival in plan.rivals if any(rival in entry.rivals for entry in plan.entries)]
     columns = [
         *label_columns(plan),
@@ -80,12 +80,12 @@ def _rival_metrics(board: Scoreboard, rival: str) -> list[str]:
 
 
 def _rival_columns(board: Scoreboard, rival: str) -> Iterator[Column]:
-    for metric in _rival_metrics(board, rival):
-        name, digits = METRICS[metric]
+    versus = f"vs {board.plan.rivals[rival].heading}"
+    for metric in (METRICS[name] for name in _rival_metrics(board, rival)):
         yield Column(
-            key=f"vs_{rival}_{metric}", heading=f"{name} vs {board.plan.rivals[rival].heading}", format=f"+{digits}"
+            key=f"vs_{rival}_{metric.name}", heading=f"{metric.heading} {versus}", format=f"+.{metric.digits}f"
         )
-    yield Column(key=f"p_vs_{rival}", heading=f"p (vs {board.plan.rivals[rival].heading})", format=P_VALUE)
+    yield Column(key=f"p_vs_{rival}", heading=f"p ({versus})", format=P_VALUE)
 
 
 def _test_note(board: Scoreboard) -> str:
@@ -111,7 +111,7 @@ def _paired_tests(board: Scoreboard) -> str:
 
 
 def _tested(board: Scoreboard) -> str:
-    return "COMET" if board.scoring.comet else "sentence-level chrF"
+    return "sentence-level " * (not METRICS[board.tested].learned) + METRICS[board.tested].heading
 
 
 def _units(board: Scoreboard) -> str:
@@ -136,7 +136,7 @@ def ablation(study: Path, plan: Plan) -> Body:
         rows.append(row)
     columns, papers = [*label_columns(plan), Column(key="masks", heading="Masks", format="d"), CUT], []
     for metric in _compared_metrics(board):
-        delta = _delta_column(metric, ".4f" if metric == "comet" else ".2f")
+        delta = _delta_column(metric, least_digits=2)
         columns += [
             delta,
             Column(key=f"p_videos_{metric}", heading=f"p ({delta.heading}, videos)", format=P_VALUE),
@@ -154,11 +154,14 @@ def ablation(study: Path, plan: Plan) -> Body:
 
 
 def _compared_metrics(board: Scoreboard) -> list[str]:
-    return [metric for metric in METRICS if metric in (board.tested, "bleu")]
+    """Those that get columns of differences: all but one that would be tested, were a better one not there."""
+    others = [metric.name for metric in board.metrics if not metric.trust]
+    return [name for name in METRICS if name in (board.metrics[0].name, board.tested, *others)]
 
 
-def _delta_column(metric: str, digits: str) -> Column:
-    return Column(key=f"delta_{metric}", heading=f"Δ{METRICS[metric][0]}", format=f"+{digits}")
+def _delta_column(metric: str, least_digits: int = 0) -> Column:
+    digits = max(least_digits, METRICS[metric].digits)
+    return Column(key=f"delta_{metric}", heading=f"Δ{METRICS[metric].heading}", format=f"+.{digits}f")
 
 
 def _scored_body(board: Scoreboard, columns: list[Column], rows: list[Row], notes: list[str], compares: bool) -> Body:
@@ -178,6 +181,7 @@ def _scored_body(board: Scoreboard, columns: list[Column], rows: list[Row], note
         + f" Scores are means ± standard deviations over {seeds} seeds." * (seeds > 1)
         + f" Intervals and tests allow for the choice of {units}, and not for the chance in training."
     )
-    signatures = "; ".join(f"{METRICS[metric][0]} {signature}" for metric, signature in board.signatures.items())
-    stamps = {} if board.scoring.comet else {"COMET": "not computed, because comet.enabled is false"}
+    signatures = "; ".join(f"{METRICS[metric].heading} {signature}" for metric, signature in board.signatures.items())
+    lacking = (METRICS[name].heading for name in board.scoring.metrics if name not in board.signatures)
+    stamps = dict.fromkeys(lacking, "not computed, because comet.enabled is false")
     return Body(columns, rows, [*notes, f"Signatures: {signatures}"], stamps, board.ids)

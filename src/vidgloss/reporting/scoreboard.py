@@ -10,13 +10,12 @@ import numpy as np
 from vidgloss.artifacts.scores import read_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.artifacts.tables import Estimate
+from vidgloss.catalog.metrics import METRICS, most_trusted
 from vidgloss.errors import UserError
-from vidgloss.evaluation.statistics import UNBOUNDED, Bootstrap, Floats, fewest_groups, paired_t_test, spread
-from vidgloss.evaluation.translation import bleu_of_counts, chrf_of_counts
-from vidgloss.experiments.plans import Entry, Plan, comet_path, scores_path
+from vidgloss.evaluation.scoring import scores_of
+from vidgloss.evaluation.statistics import Bootstrap, Floats, fewest_groups, paired_t_test, spread
+from vidgloss.experiments.plans import Entry, Plan, scores_path
 from vidgloss.reporting.resampling import video_of
-
-RANGES = {"bleu": (0, 100), "chrf": (0, 100), "comet": UNBOUNDED}
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,13 @@ class Scoreboard:
         self.study, self.plan, self.scoring = study, plan, plan.scoring
         self._first = study / scores_path(plan.runs[0], plan.entries[0].condition)
         first = read_translation_scores(self._first)
-        self.ids, self.signatures = first.ids, first.signatures
+        self.ids, self.signatures = first.ids, dict[str, str]()
         self.has_videos = first.clips != first.ids  # in a text corpus, each sentence stands alone
         units = [video_of(clip, plan.runs[0].corpus) for clip in first.clips] if self.has_videos else first.ids
         self.bootstrap = Bootstrap(units, self.scoring.statistics, self.scoring.seed)
         self.can_test = self.bootstrap.groups >= fewest_groups(self.scoring.level)
-        self.tested = "comet" if self.scoring.comet else "chrf"
+        self.metrics = self.scoring.computed
+        self.tested = most_trusted(self.metrics).name
 
     def result(self, entry: Entry) -> Result:
         draws, sentences = defaultdict[str, list[Floats]](list), defaultdict[str, list[Floats]](list)
@@ -66,24 +66,24 @@ class Scoreboard:
             if scores.ids != self.ids:
                 raise UserError(f"{path} and {self._first} score different segments. Delete both and run again.")
             mask_rate, cut = scores.mask_rate, cut + scores.cut
-            for metric, of_counts in (("bleu", bleu_of_counts), ("chrf", chrf_of_counts)):
-                counts = np.array(scores.counts[metric])
-                draws[metric].append(of_counts(self.bootstrap.totals(counts)))
-                sentences[metric].append(of_counts(counts))
-            if self.scoring.comet:
-                comet = SegmentScores.read(self.study / comet_path(run, entry.condition))
-                self.signatures["comet"] = comet.signature
-                sentences["comet"].append(np.array(comet.of(self.ids)))
-                draws["comet"].append(self.bootstrap.means(sentences["comet"][-1]))
+            for metric in self.metrics:
+                if metric.learned:
+                    own = SegmentScores.read(self.study / scores_path(run, entry.condition, metric.name))
+                    counts, signature = np.array([[score, 1] for score in own.of(self.ids)]), own.signature
+                else:
+                    counts, signature = np.array(scores.counts[metric.name]), scores.signatures[metric.name]
+                self.signatures[metric.name] = signature
+                draws[metric.name].append(scores_of(metric, self.bootstrap.totals(counts)))
+                sentences[metric.name].append(scores_of(metric, counts))
         by_video = {metric: self.bootstrap.group_totals(np.mean(seeds, axis=0)) for metric, seeds in sentences.items()}
         return Result({metric: np.array(seeds) for metric, seeds in draws.items()}, by_video, mask_rate, cut)
 
     def score(self, result: Result, metric: str, p: float | None = None) -> Estimate:
         """The mean over seeds, its interval, the spread between seeds, and the mark that `p` earns."""
-        return self._estimate(result.draws[metric], p, RANGES[metric])
+        return self._estimate(result.draws[metric], p, METRICS[metric].range)
 
     def difference(self, gain: Result, metric: str, p: float | None = None) -> Estimate:
-        low, high = RANGES[metric]
+        low, high = METRICS[metric].range
         return self._estimate(gain.draws[metric], p, (low - high, high - low))
 
     def paired_tests(self, gain: Result, metric: str) -> dict[str, float]:

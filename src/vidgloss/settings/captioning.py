@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgloss.catalog.encoders import ENCODERS
+from vidgloss.catalog.policies import speaking_policy
 from vidgloss.settings.base import Settings
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
 from vidgloss.settings.video import DownloadSettings, UserPath, VideoSettings
@@ -68,6 +69,7 @@ class CaptioningSettings(Settings):
     sweep: list[Fraction]
     ablation: bool
     start_from_teacher: bool
+    policies: list[Annotated[str, AfterValidator(speaking_policy)]]
     latencies: Annotated[list[Fraction], Field(min_length=1)]
     curve: list[Fraction]
     recipe: dict[str, Any]

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from vidgloss.catalog.base import UnknownName, unknown_name
+from vidgloss.catalog.metrics import METRICS, translation_metric
 from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY, languages_of
 from vidgloss.settings.base import Settings
@@ -35,6 +36,7 @@ class TranslationSettings(Settings):
     pair: Pair
     models: list[str]
     masks: list[MaskName]
+    metrics: list[Annotated[str, AfterValidator(translation_metric)]]
     skip: list[str]
     recipes: dict[str, dict[str, Any]]
 
@@ -151,6 +153,12 @@ class Study(Settings):
                 raise ValueError(f"{name} is English and Chinese, and translation.pair is {translation.pair}")
             for language in languages:
                 check_language(language)
+        return self
+
+    @model_validator(mode="after")
+    def _check_metrics(self) -> Self:
+        if not any(self.comet.enabled or not METRICS[name].learned for name in self.translation.metrics):
+            raise ValueError("translation.metrics needs a metric, such as bleu. COMET counts only with comet.enabled")
         return self
 
     @model_validator(mode="after")

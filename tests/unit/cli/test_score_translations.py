@@ -90,7 +90,9 @@ def test_japanese_has_its_known_score_and_jp_is_no_language(tmp_path, capsys):
     hypotheses, references = (
         written(tmp_path, words[0], text.format(*words)) for words in (("ひ", "砂浜"), ("弾", "海辺"))
     )
-    print_scores(Namespace(hypotheses=hypotheses, references=references, lang="jpn_Jpan", json=False))
+    print_scores(
+        Namespace(hypotheses=hypotheses, references=references, lang="jpn_Jpan", json=False, metrics="bleu,chrf")
+    )
     assert capsys.readouterr().out.split()[:2] == ["BLEU", "82.55"]
     with pytest.raises(UserError, match="'jp' is no language"):
         print_scores(Namespace(hypotheses=hypotheses, references=references, lang="jp", json=False))

@@ -4,8 +4,9 @@ from sacrebleu import BLEU
 from scipy import stats
 
 from vidgloss.artifacts.files import read_lines
+from vidgloss.evaluation.scoring import score_translations
 from vidgloss.evaluation.statistics import Bootstrap, paired_t_test, spread, tukey_hsd
-from vidgloss.evaluation.translation import bleu_of_counts, score_translations
+from vidgloss.evaluation.translation import Bleu
 from vidgloss.settings.tables import StatisticsSettings
 
 CLIPS = np.repeat(np.arange(80), 5).astype(str)
@@ -68,7 +69,7 @@ def test_the_interval_of_bleu_agrees_with_sacrebleus_on_wmt22(real_data):
     theirs = BLEU(tokenize="zh").corpus_score(hypotheses, [references], n_bootstrap=2000)
     bootstrap = bootstrap_of(np.arange(500).astype(str), 2000)
     counts = score_translations(hypotheses, references, "zh")["bleu"].counts
-    low, high = bootstrap.interval(bleu_of_counts(bootstrap.totals(counts)))
+    low, high = bootstrap.interval(Bleu().score_many(bootstrap.totals(counts)))
     assert ((low + high) / 2, (high - low) / 2) == pytest.approx((theirs._mean, theirs._ci), abs=0.15)
 
 

@@ -5,7 +5,8 @@ import pytest
 import sacrebleu
 
 from vidgloss.errors import UserError
-from vidgloss.evaluation.translation import bleu_of_counts, chrf, chrf_of_counts, score_translations
+from vidgloss.evaluation.scoring import score_translations
+from vidgloss.evaluation.translation import Bleu, Chrf, chrf
 
 
 def random_lines(generator, count):
@@ -20,11 +21,11 @@ def test_scores_from_counts_equal_sacrebleus_even_for_tiny_and_empty_texts(seed)
     scores = score_translations(hypotheses, references, "en")
     bleu = sacrebleu.corpus_bleu(hypotheses, [references]).score
     assert scores["bleu"].value == bleu
-    assert bleu_of_counts(np.sum(scores["bleu"].counts, axis=0)) == pytest.approx(bleu)
+    assert Bleu().score_many(np.sum(scores["bleu"].counts, axis=0)) == pytest.approx(bleu)
     assert chrf(hypotheses, references) == sacrebleu.corpus_chrf(hypotheses, [references]).score
-    assert chrf_of_counts(np.sum(scores["chrf"].counts, axis=0)) == pytest.approx(chrf(hypotheses, references))
+    assert Chrf().score_many(np.sum(scores["chrf"].counts, axis=0)) == pytest.approx(chrf(hypotheses, references))
     sentences = [sacrebleu.sentence_chrf(h, [r]).score for h, r in zip(hypotheses, references, strict=True)]
-    assert chrf_of_counts(np.array(scores["chrf"].counts)) == pytest.approx(sentences)
+    assert Chrf().score_many(np.array(scores["chrf"].counts)) == pytest.approx(sentences)
 
 
 @pytest.mark.parametrize("language", ["zh", "zh-CN", "ZH", "zh_cn", "zho_Hans", "cmn", "yue_Hant", "zh_simplified"])

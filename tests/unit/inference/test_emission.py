@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from vidgloss.catalog.policies import SECONDS, SHARE
+from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.emission import Polls
 
 
@@ -26,9 +30,13 @@ def test_the_first_poll_above_the_threshold_emits_or_else_the_end():
     assert POLLS.pooled_latency(times) == pytest.approx((4.5 + 4 + 1) / 15)
 
 
+def cut_levels(polls, policy):
+    return CaptionModel.levels(None, policy, SimpleNamespace(polls=polls))  # a cut asks nothing of a model
+
+
 def test_a_cut_is_charged_to_the_last_row_that_it_read():
-    assert POLLS.emit(POLLS.cut_levels(relative=True), 0.7)[1].tolist() == [3, 16, 4]
-    assert POLLS.emit(POLLS.cut_levels(relative=False), 5)[1].tolist() == [4.5, 14, 4]
+    assert POLLS.emit(cut_levels(POLLS, SHARE), 0.7)[1].tolist() == [3, 16, 4]
+    assert POLLS.emit(cut_levels(POLLS, SECONDS), 5)[1].tolist() == [4.5, 14, 4]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -45,8 +53,9 @@ def test_raising_the_threshold_never_lowers_any_latency(seed):
 def test_no_threshold_is_nearer_the_target_than_the_one_chosen(seed):
     random = np.random.default_rng(seed)
     polls = random_polls(random)
-    for levels in (random.uniform(size=len(polls.times)).round(1), polls.cut_levels(True), polls.cut_levels(False)):
-        possible = np.array([polls.pooled_latency(polls.emit(levels, level)[1]) for level in [-1, *levels]])
+    drawn = random.uniform(size=len(polls.times)).round(1)
+    for levels in (drawn, drawn - 5, cut_levels(polls, SHARE), cut_levels(polls, SECONDS)):
+        possible = np.array([polls.pooled_latency(polls.emit(levels, level)[1]) for level in [-9, *levels]])
         for target in (0.01, 0.3, 0.55, 1):
             reached = polls.pooled_latency(polls.emit(levels, polls.threshold_for(levels, target))[1])
             assert abs(reached - target) == pytest.approx(np.abs(possible - target).min())

@@ -21,6 +21,7 @@ from vidgloss import read_table
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.model import ModelCard
 from vidgloss.artifacts.tables import Estimate, Table
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import caption_plan
 from vidgloss.experiments.own import OWN_TABLES
@@ -112,15 +113,15 @@ def test_a_difference_is_claimed_only_if_it_was_tested_and_its_interval_leaves_z
     value, interval, significant, verdict
 ):
     cells = {
-        "delta": Estimate(value=value, interval=interval),
+        "delta_bleu": Estimate(value=value, interval=interval),
         "chrf": Estimate(value=1, significant=significant),
         "paper_comet": Estimate(value=1, significant=True),
     }
-    assert Difference.of("table", "A", "B", cells, "delta").sentence.endswith(f", {verdict}.")
+    assert Difference.of("table", "A", "B", cells, "delta", METRICS["bleu"]).sentence.endswith(f", {verdict}.")
 
 
 def test_a_tally_counts_every_comparison():
-    gain = Difference("table", "A", "B", Estimate(value=2, interval=(1, 3)), tested=True)
+    gain = Difference("table", "A", "B", Estimate(value=2, interval=(1, 3)), tested=True, metric=METRICS["bleu"])
     null = replace(gain, estimate=Estimate(value=2, interval=(-1, 5)))
     assert tally([null, gain, null]) == "Of 3 such comparisons: a gain in 1, no measurable difference in 2."
 

@@ -9,6 +9,7 @@ from sacrebleu.metrics.chrf import CHRF
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import prediction_details, read_predictions
+from vidgloss.catalog.policies import POLICIES, WHOLE, Policy
 from vidgloss.engine.jobs import Job, JobRecord
 from vidgloss.experiments.captioning import CaptionPlan, Method, system_name, targets_of
 from vidgloss.reporting.charts import thinned
@@ -27,12 +28,17 @@ class Captioner:
     target: float | None
 
     @property
+    def policy(self) -> Policy:
+        return POLICIES[self.method.policy]
+
+    @property
     def key(self) -> str:
         return f"{self.method.run}/{system_name(self.method.policy, self.target)}"
 
     @property
     def group(self) -> str:
-        return f"At {100 * self.target:g}% latency" if self.target else "After the whole event"
+        untuned = "After the whole event" if self.policy is WHOLE else "With no target"
+        return f"At {100 * self.target:g}% latency" if self.target else untuned
 
     @property
     def name(self) -> str:
@@ -57,15 +63,16 @@ def caption_sets(record: JobRecord, corpus_folder: str, plan: CaptionPlan) -> It
     language, rows = corpus.languages[0], corpus.read("test").to_pylist()
     examples = [Example(row["id"], Clip.of(row), None, row[language]) for row in sample(rows, len(systems))]
     _add_captions(examples, [read_predictions(s.predictions(folder), [e.id for e in examples]) for s in systems])
-    for run in dict.fromkeys(system.method.run for system in systems if system.method.policy == "detector"):
+    detectors = {place: system.method.run for place, system in enumerate(systems) if system.policy.detects}
+    for run in dict.fromkeys(detectors.values()):
         if (path := folder / f"{run}/probabilities/test.jsonl").exists():
-            _add_polls(examples, path, [place for place, system in enumerate(systems) if system.method.run == run])
+            _add_polls(examples, path, [place for place in detectors if detectors[place] == run])
 
-    cuts = {system.target: system.key for system in systems if system.method.policy == "seconds"}
+    cuts = {system.target: system.key for system in systems if system.policy.control}
     labels = [method.label for method in plan.methods]
 
     def described(system: Captioner) -> System:
-        detects, cut = system.method.policy == "detector", cuts.get(system.target)
+        detects, cut = system.policy.detects, cuts.get(system.target)
         threshold = max(prediction_details(system.predictions(folder))["threshold"], 0) if detects else None
         colour = method_colour(system.method.label, labels)
         return System(system.key, system.name, system.group, colour, fixed_cut=cut, threshold=threshold)
@@ -102,10 +109,10 @@ def _add_polls(examples: Sequence[Example], path: Path, systems: Sequence[int]) 
 
 def _pairs(systems: Sequence[Captioner]) -> Iterator[Pair]:
     """At each target, the proposed method against the fixed cut, and then against each other method."""
-    main = next((system.method for system in systems if system.method.policy == "detector" and _imitates(system)), None)
+    main = next((system.method for system in systems if system.policy.detects and _imitates(system)), None)
     for one in (system for system in systems if system.method == main):
         others = [system for system in systems if system != one and system.target in (one.target, None)]
-        for other in sorted(others, key=lambda system: system.method.policy != "seconds"):
+        for other in sorted(others, key=lambda system: not system.policy.control):
             yield Pair(f"Captioning {one.group.lower()}", f"{one.name} against {other.name}", one.key, other.key)
 
 

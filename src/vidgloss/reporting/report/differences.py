@@ -1,4 +1,4 @@
-"""A difference in BLEU between two systems, and what may honestly be said of it."""
+"""A difference in score between two systems, and what may honestly be said of it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Self
 
 from vidgloss.artifacts.tables import Estimate, Row
+from vidgloss.catalog.metrics import Metric
 
 
 class Verdict(StrEnum):
@@ -23,13 +24,15 @@ class Difference:
     other: str
     estimate: Estimate  # `one` less `other`
     tested: bool  # a table tests nothing where it has very few videos
+    metric: Metric
 
     @classmethod
-    def of(cls, table: str, one: str, other: str, cells: Row, key: str) -> Self | None:
-        """From a row's cell, if it has that one."""
+    def of(cls, table: str, one: str, other: str, cells: Row, kind: str, metric: Metric) -> Self | None:
+        """From a row's cell of this `kind`, such as "delta", if it has that one."""
         own = [cell for name, cell in cells.items() if isinstance(cell, Estimate) and not name.startswith("paper_")]
         tested = any(cell.significant is not None for cell in own)
-        return cls(table, one, other, cell, tested) if isinstance(cell := cells.get(key), Estimate) else None
+        cell = cells.get(f"{kind}_{metric.name}")
+        return cls(table, one, other, cell, tested, metric) if isinstance(cell, Estimate) else None
 
     @property
     def verdict(self) -> Verdict:
@@ -37,17 +40,18 @@ class Difference:
             return Verdict.NONE
         if not interval or not self.tested:
             return Verdict.UNTESTED
-        return Verdict.GAIN if interval[0] > 0 else Verdict.LOSS
+        return Verdict.GAIN if self.metric.sign * interval[0] > 0 else Verdict.LOSS
 
     @property
     def sentence(self) -> str:
-        return f"{self.one} against {self.other}: {with_interval(self.estimate, 'BLEU', '+.1f')}, {self.verdict}."
+        return f"{self.one} against {self.other}: {with_interval(self.estimate, self.metric, '+')}, {self.verdict}."
 
 
-def with_interval(estimate: Estimate, unit: str, digits: str = ".1f") -> str:
+def with_interval(estimate: Estimate, metric: Metric, sign: str = "") -> str:
     """Such as "+1.2 BLEU [0.3, 2.1]", on one line."""
+    digits = f"{sign}.{metric.digits}f"
     value, *ends = (format(number, digits).replace("-", "−") for number in (estimate.value, *(estimate.interval or ())))
-    return f"{value}\xa0{unit}" + ("\xa0[{},\xa0{}]".format(*ends) if ends else "")
+    return f"{value}\xa0{metric.heading}" + ("\xa0[{},\xa0{}]".format(*ends) if ends else "")
 
 
 def tally(differences: Sequence[Difference]) -> str:

@@ -1,9 +1,11 @@
 """The main findings in sentences, all from the stored tables. Which row is quoted never depends on how it came out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from vidgloss.catalog.policies import CONSTANT, DETECTOR, SECONDS, WHOLE
+from vidgloss.reporting.caption_figures import QUALITY
 from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
 from vidgloss.reporting.report.results import Decoding, Scored, StoredTable, precedence
 from vidgloss.reporting.report.video import VideoEffect
@@ -48,28 +50,33 @@ def _best_score(rows: Sequence[Scored]) -> Iterator[Finding]:
     """The one place where a result chooses the row, which the sentence says."""
     plain = [row for row in rows if row.system.condition == "test"]
     plain = [row for row in plain if row.system.run.mask == "none"] or plain
-    scores = {row.system: (bleu, row.table) for row in reversed(plain) if (bleu := row.estimate("bleu"))}
+    scores = {row.system: (score, row.table) for row in reversed(plain) if (score := row.estimate(row.metric.name))}
     if not scores:
         return
-    best = max(reversed(scores), key=lambda system: scores[system][0].value)
-    (bleu, table), lowest = scores[best], min((bleu for bleu, _ in scores.values()), key=lambda bleu: bleu.value)
-    context = f"None of the {len(scores)} systems scores higher. The lowest is {with_interval(lowest, 'BLEU')}."
-    evidence = f"{best.name} scores {with_interval(bleu, 'BLEU')}."
+    metric = plain[0].metric
+    merits = {system: metric.sign * score.value for system, (score, _) in reversed(scores.items())}
+    best, worst = max(merits, key=merits.__getitem__), min(reversed(merits), key=merits.__getitem__)
+    (score, table), last = scores[best], "lowest" if metric.sign > 0 else "highest"
+    context = f"None of the {len(scores)} systems scores {metric.better}. "
+    context += f"The {last} is {with_interval(scores[worst][0], metric)}."
+    evidence = f"{best.name} scores {with_interval(score, metric)}."
     yield Finding("How good are the translations?", "", evidence, context * (len(scores) > 1), table)
 
 
 def _pretraining(rows: Sequence[Scored]) -> list[Difference | None]:
     """Each pretrained run whose row is set against the same model without pretraining."""
     found: dict[Decoding, Difference | None] = {}
-    for table, system, first, cells in sorted(rows, key=lambda row: precedence(row.system.run)):
+    for table, system, first, cells, metric in sorted(rows, key=lambda row: precedence(row.system.run)):
         if system.run.parent and not first.run.parent and system.run.model == first.run.model:
-            found.setdefault(system, Difference.of(table, system.name, "no pretraining", cells, "delta_bleu"))
+            found.setdefault(system, Difference.of(table, system.name, "no pretraining", cells, "delta", metric))
     return list(found.values())
 
 
 def _ablation(tables: Sequence[StoredTable]) -> list[Difference | None]:
     return [
-        Difference.of(stored.name, f"{row['model']} pretrained with video", "text pretraining", row, "delta_bleu")
+        Difference.of(
+            stored.name, f"{row['model']} pretrained with video", "text pretraining", row, "delta", stored.metric
+        )
         for stored in tables
         if stored.plan and stored.plan.kind == "ablation"
         for row in reversed(stored.table.rows)
@@ -80,21 +87,17 @@ def _captioning(stored: StoredTable) -> Iterator[Finding]:
     """At the shortest wait that was asked for. The table has no paired differences, so intervals are compared."""
     rows: list[Any] = stored.table.rows
     target = min(row["target"] for row in rows if row.get("target"))
+    shown = DETECTOR, SECONDS, WHOLE, CONSTANT
     proposed, cut, whole, constant = (
         next(row for row in rows if row["method"].removesuffix(" (visual only)") == name and row.get("target") == aim)
-        for name, aim in {
-            "Proposed": target,
-            "Cut after fixed seconds": target,
-            "Baseline": None,
-            "Best constant caption": None,
-        }.items()
+        for name, aim in ((policy.label, target if policy.tuned else None) for policy in shown)
     )
-    ours, theirs, verdict = proposed["meteor"].interval, cut["meteor"].interval, Verdict.UNTESTED
+    ours, theirs, verdict = proposed[QUALITY.name].interval, cut[QUALITY.name].interval, Verdict.UNTESTED
     if ours and theirs:
         verdict = Verdict.GAIN if ours[0] > theirs[1] else Verdict.LOSS if ours[1] < theirs[0] else Verdict.NONE
 
     def score(row: Any) -> str:
-        return with_interval(row["meteor"], "METEOR")
+        return with_interval(row[QUALITY.name], replace(QUALITY, digits=1))
 
     evidence = (
         f"Captioning when the end detector fires scores {score(proposed)} after {proposed['pooled'].value:.0f}% of "

@@ -63,7 +63,7 @@ def render_report(folder: Path, results: Sequence[str], captions: CaptionPlan | 
         generated=record.generated,
         subjects=list(subjects(runs, corpora, Corpus(record.locate(events)) if events else None)),
         findings=findings(tables, rows, effects),
-        video=video_table(effects, record.generated) if effects else None,
+        video=video_table(effects, rows[0].metric, record.generated) if effects else None,
         tables=tables,
         figures=figures,
         examples=[own.packed(thumbnails(record, own.corpus, own.pictured, threads)) for own in sets],

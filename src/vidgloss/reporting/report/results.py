@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from vidgloss.artifacts.tables import Estimate, Row, Table, load_table
+from vidgloss.catalog.metrics import Metric
 from vidgloss.catalog.models import MODELS
 from vidgloss.experiments.plans import Plan, labels_of
 from vidgloss.runs import Run
@@ -42,6 +43,7 @@ class Scored(NamedTuple):
     system: Decoding
     first: Decoding  # of its group, which its differences are from
     cells: Row
+    metric: Metric  # the one to quote
 
     def estimate(self, key: str) -> Estimate | None:
         return cell if isinstance(cell := self.cells.get(key), Estimate) else None
@@ -60,6 +62,12 @@ class StoredTable:
         return cls(path.stem, table, Plan.model_validate(settings) if "groups" in settings else None)
 
     @property
+    def metric(self) -> Metric:
+        """Of a table of translation scores: the first that the study names."""
+        assert self.plan and self.plan.scoring
+        return self.plan.scoring.computed[0]
+
+    @property
     def groups(self) -> list[list[Decoding]]:
         """The systems that the table compares, each with the first of its group."""
         groups = self.plan.groups if self.plan and self.plan.kind in ("comparison", "ablation") else []
@@ -71,4 +79,4 @@ def scored_rows(tables: Sequence[StoredTable]) -> Iterator[Scored]:
         if stored.plan and stored.plan.kind == "comparison":
             pairs = [(system, group[0]) for group in stored.groups for system in group]
             for (system, first), cells in zip(pairs, stored.table.rows, strict=True):
-                yield Scored(stored.name, system, first, cells)
+                yield Scored(stored.name, system, first, cells, stored.metric)

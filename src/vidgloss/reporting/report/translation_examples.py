@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import read_predictions
 from vidgloss.artifacts.scores import read_translation_scores
+from vidgloss.catalog.metrics import BY_SENTENCE, METRICS
 from vidgloss.engine.jobs import JobRecord
-from vidgloss.evaluation.translation import chrf_of_counts
+from vidgloss.evaluation.scoring import scores_of
 from vidgloss.experiments.plans import CORPORA, labels_of, scores_path
 from vidgloss.reporting.colours import RunColours
 from vidgloss.reporting.report.examples import Clip, Example, ExampleSet, Pair, System, sample
@@ -61,7 +60,7 @@ def _can_show(study: Path, system: Decoding) -> bool:
 
 def _add_outputs(examples: Sequence[Example], study: Path, system: Decoding) -> None:
     stored = read_translation_scores(study / scores_path(*system))
-    scores = dict(zip(stored.ids, chrf_of_counts(np.array(stored.counts["chrf"])).tolist(), strict=True))
+    scores = dict(zip(stored.ids, scores_of(METRICS[BY_SENTENCE], stored.counts[BY_SENTENCE]).tolist(), strict=True))
     rows = read_predictions(_predictions(study, system), [example.id for example in examples])
     for example, row in zip(examples, rows, strict=True):
         masked = example.place_of(row["source"]) if system.run.mask != "none" and "source" in row else None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from vidgloss.artifacts.tables import Column, Row, Table
+from vidgloss.catalog.metrics import Metric
 from vidgloss.experiments.plans import labels_of
 from vidgloss.reporting.report.differences import Difference, Verdict
 from vidgloss.reporting.report.results import Decoding, Scored, precedence
@@ -34,29 +35,31 @@ class VideoEffect:
 def video_effects(rows: Sequence[Scored]) -> list[VideoEffect]:
     """The papers' main model comes first, and under each the plainest run. The order never depends on a result."""
     effects: dict[Run, VideoEffect] = {}
-    for table, system, _, cells in rows:
+    for table, system, _, cells, metric in rows:
         effect = effects.get(system.run, VideoEffect(system.run))
-        if gain := Difference.of(table, system.name, "text only", cells, "vs_text_bleu"):
+        if gain := Difference.of(table, system.name, "text only", cells, "vs_text", metric):
             effects[system.run] = replace(effect, gain=effect.gain or gain)
         elif system.condition == "test-other-clip":
             one = f"{Decoding(system.run).name} with a wrong clip"
             effects[system.run] = replace(
-                effect, control=Difference.of(table, one, "the right one", cells, "delta_bleu")
+                effect, control=Difference.of(table, one, "the right one", cells, "delta", metric)
             )
     return sorted(effects.values(), key=lambda effect: precedence(effect.run))
 
 
-def video_table(effects: Sequence[VideoEffect], generated: bool) -> Table:
+def video_table(effects: Sequence[VideoEffect], metric: Metric, generated: bool) -> Table:
+    gain, control, digits = f"vs_text_{metric.name}", f"other_clip_{metric.name}", f"+.{metric.digits}f"
+
     def row(effect: VideoEffect) -> Row:
-        parts = {"vs_text_bleu": (effect.gain, GAINS), "other_clip_bleu": (effect.control, CONTROLS)}
+        parts = {gain: (effect.gain, GAINS), control: (effect.control, CONTROLS)}
         cells: Row = {key.lower(): label for key, label in zip(LABELS, labels_of(effect.run, LABELS), strict=True)}
         cells |= {key: part.estimate for key, (part, _) in parts.items() if part}
         return cells | {"reading": " ".join(f"{words[part.verdict]}." for part, words in parts.values() if part)}
 
     columns = [
         *(Column(key=heading.lower(), heading=heading, label=True) for heading in LABELS),
-        Column(key="vs_text_bleu", heading="BLEU, video less text only", format="+.1f"),
-        Column(key="other_clip_bleu", heading="BLEU, wrong clip less right clip", format="+.1f"),
+        Column(key=gain, heading=f"{metric.heading}, video less text only", format=digits),
+        Column(key=control, heading=f"{metric.heading}, wrong clip less right clip", format=digits),
         Column(key="reading", heading="Reading"),
     ]
     sources = dict.fromkeys(part.table for effect in effects for part in (effect.gain, effect.control) if part)
