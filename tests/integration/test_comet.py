@@ -45,6 +45,12 @@ def expected(models, name):
     return json.loads((models / "expected.json").read_text())[name]
 
 
+def test_the_scores_are_those_of_comets_own_requirements(models):
+    """These came from the same seeded checkpoints on Python 3.11, with NumPy 1.26 and torch 2.14."""
+    assert expected(models, "reference")[:3] == pytest.approx([-0.18361843, -0.13445127, -0.26274797], abs=1e-6)
+    assert expected(models, "quality")[:3] == pytest.approx([-0.18631837, -0.17534666, -0.17375541], abs=1e-6)
+
+
 def test_the_filter_keeps_what_comet_scores_highest_and_a_new_threshold_scores_nothing(workflow, models, tmp_path):
     cache_in(tmp_path)
     write_mad_files(tmp_path / "resources/mad", TEXTS)
