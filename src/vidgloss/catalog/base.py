@@ -58,8 +58,11 @@ class Catalog[E: Entry](Mapping[str, E]):
     def _entries(self) -> dict[str, E]:
         found: dict[str, E] = {}
         for package, entry in _declared():
-            if isinstance(entry, self._record) and found.setdefault(entry.name, entry) is not entry:
+            if not isinstance(entry, self._record):
+                continue
+            if entry.name in found:
                 raise UserError(f"The package {package} declares the {self.kind} '{entry.name}', which exists already.")
+            found[entry.name] = entry
         return found
 
 

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from vidgloss.cli import (
     caption,
     clean,
+    components,
     doctor,
     features,
     inspect,
@@ -29,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"vidgloss {version('vidgloss')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, doctor, inspect, clean, translate, caption, features, richness):
+    for command in (run, doctor, inspect, clean, components, translate, caption, features, richness):
         command.add_parser(commands)
     scores = commands.add_parser("score", help="score translations or captions").add_subparsers(required=True)
     for command in (score_translations, score_captions):
