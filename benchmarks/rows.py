@@ -14,6 +14,10 @@ class Row(NamedTuple):
     libraries: tuple[str, ...] = ()  # that only its baseline needs
 
 
+# Targets on a CPU, as ratios to the baseline: train-video 2.5, train-text 1.5, decode-transformers 2,
+# decode-ctranslate2 1, caption-train 3.5, caption-decode 20, clip-cpu 0.95, richness-memory 4.
+# Targets on an H100, in each row's unit: train-video 10,000, train-video-32 2,500, train-text 25,000,
+# decode-video 60,000, caption-train 5,000, clip-cpu 2,000.
 MAIN = {
     "train-video": Row(partial(translation.train_video, grouped=True), "pairs/s"),
     "train-text": Row(translation.train_text, "pairs/s", ("transformers",)),
