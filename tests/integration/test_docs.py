@@ -32,7 +32,7 @@ def test_every_command_has_an_example():
     shown = "\n".join(code for examples in PAGES.values() for _, code in examples)
     (commands,) = build_parser()._subparsers._group_actions
     names = [*commands.choices, "score translations", "score captions"]
-    assert [name for name in names if f"vidgloss {name} " not in shown] == []
+    assert [name for name in names if not re.search(rf"vidgloss {name}\s", shown)] == []
 
 
 def test_links_between_pages_lead_somewhere():
