@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from given_features import imported, whole
 from pycocoevalcap.meteor import meteor
 from toy_captions import PAPER_RECIPE, event
 
 from vidgloss.artifacts.features import FeatureStore
-from vidgloss.corpora.bmt_features import BMT_SPECS, import_video_features
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events
 from vidgloss.settings.base import merged
@@ -55,7 +55,7 @@ def test_two_jobs_score_at_once_from_a_read_only_install_under_any_locale(vidglo
 def test_the_paper_size_model_trains_and_captions_on_bmts_features(real_data, tmp_path, frozen):
     video, stores = "women_long_jump", {}
     for stream, encoder in {"video": "i3d", "audio": "vggish"}.items():
-        import_video_features([video], real_data / "activitynet/features", BMT_SPECS[encoder], tmp_path / stream)
+        imported(whole(video), real_data / "activitynet/features", "captions", encoder, tmp_path / stream)
         stores[stream] = FeatureStore(tmp_path / stream)
     captions = ["a woman runs down a track", "people watch the jump"]
     events = Events([event(video, 0, 12, captions[0]), event(video, 20, 35, captions[1])], stores)

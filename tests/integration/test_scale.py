@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
             {"import_mad_features", "train_pieces", "tokenize_corpus"},
             {"opensubtitles": 5602, "mad": 140},
         ),
-        ("captioning", {"import_activitynet_features", "caption_vocabulary"}, {"activitynet": 37}),
+        ("captioning", {"import_features", "caption_vocabulary"}, {"activitynet": 37}),
     ],
 )
 def test_every_generated_text_is_used_and_every_job_measured(part, rules, texts, tmp_path):

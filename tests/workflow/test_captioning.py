@@ -52,4 +52,4 @@ def test_published_files_are_taken_from_resources_zipped_or_not(workflow, tmp_pa
     assert (np.load(tmp_path / target / "embeddings.npy")[-1] == 0.5).all()
 
     np.save(i3d / "v_a_rgb", np.ones((3, 1024)) * 2)
-    assert jobs(workflow(tmp_path, target, "--dry-run", settings=ONLY), "import_activitynet_features") == 1
+    assert jobs(workflow(tmp_path, target, "--dry-run", settings=ONLY), "import_features") == 1

@@ -75,10 +75,10 @@ CHANGES = {
     "corpora.t.held_out_share": ("own", 0.2, "split_own_corpus"),
     "corpora.t.held_out_limit": ("own", 9, "split_own_corpus"),
     "corpora.t.overlap": ("own", "keep", "split_own_corpus"),
-    "corpora.t.video.source": ("own", "features", "+ import_own_features mark_videos"),
+    "corpora.t.video.source": ("own", "features", "+ import_features mark_videos"),
     "corpora.t.video.path": ("own", "w", "find_videos mark_videos"),
     "corpora.t.video.encoder": ("own", "clip-l14", "+ extract_features store_features"),
-    "corpora.t.video.seconds_per_row": ("own features", 2, "import_own_features"),
+    "corpora.t.video.seconds_per_row": ("own features", 2, "import_features"),
     "corpora.t.video.shards": ("own", 2, "+ extract_features store_features"),
     "corpora.t.video.stall_seconds": ("own", 9, ""),
     "vatex.splits": ("vatex", "validation-only", "prepare_vatex list_vatex_clips"),
@@ -135,7 +135,7 @@ CHANGES = {
     "captioning.enabled": ("both", False, "+ report"),
     "captioning.corpus": ("both", None, "+ report"),
     **{
-        f"captioning.{stream}.{name}": ("features", value, "import_activitynet_features")
+        f"captioning.{stream}.{name}": ("features", value, "import_features")
         for stream in ("video", "audio")
         for name, value in {"path": "other", "encoder": "clip-b32", "seconds_per_row": 2}.items()
     },

@@ -1,7 +1,6 @@
 """ActivityNet Captions, or the user's own in its place: the events, the features of two streams, and the words."""
 
 from vidgloss.experiments.captioning import ANNOTATION_FILES, CaptionRun
-from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.recipes import captioner_recipe
 
 CAPTIONING = study.captioning
@@ -9,28 +8,11 @@ ANNOTATIONS = [published("activitynet/captions.zip", name) for name in ANNOTATIO
 CAPTIONS = CAPTIONING.own_corpus or "activitynet"
 EVENTS = f"{STUDY}/corpora/{CAPTIONS}"
 STORES = {name: [f"{STUDY}/features/{CAPTIONS}-{name}"] * (name in CAPTIONING.streams) for name in ("video", "audio")}
-BMT_FOLDERS = {"video": "i3d_25fps_stack64step64_2stream_npy", "audio": "vggish_npy"}
-IMPORTED = [name for name, stream in CAPTIONING.streams.items() if not stream.is_extracted]
 USES_GLOVE = CAPTIONING.embeddings == "glove"
 
 with plain_errors():
     # Of a student, so that a mistake anywhere in the recipe is reported before the DAG is built.
     CAPTION_WIDTH = captioner_recipe(study, CaptionRun("av", 1)).architecture.caption_width
-
-
-def features_path(wildcards):
-    folder = BMT_FOLDERS[wildcards.stream]
-    return str(CAPTIONING.streams[wildcards.stream].path or published(f"activitynet/{folder}.zip", folder))
-
-
-def published_zip(wildcards):
-    """A zip file may have to be fetched. A folder, or a user's own file, is watched through `features_state`."""
-    path = features_path(wildcards)
-    return [] if CAPTIONING.streams[wildcards.stream].path or Path(path).is_dir() else path
-
-
-def features_state(wildcards):
-    return "an input" if published_zip(wildcards) else fingerprint(Path(features_path(wildcards)), (".npy",))
 
 
 if study.generated:
@@ -61,34 +43,6 @@ rule list_activitynet_videos:
         **needs("list_activitynet_videos"),
     shell:
         stage("list_activitynet_videos", "input.annotations", "output.wanted")
-
-
-rule import_activitynet_features:
-    input:
-        wanted=f"{STUDY}/clips/{CAPTIONS}-{{stream}}/wanted.json",
-        archive=published_zip,
-    output:
-        features=directory(f"{STUDY}/features/{CAPTIONS}-{{stream}}"),
-    params:
-        path=features_path,
-        files=features_state,
-        encoder=lambda wildcards: CAPTIONING.streams[wildcards.stream].encoder,
-        seconds_per_row=lambda wildcards: CAPTIONING.streams[wildcards.stream].seconds_per_row or [],
-    log:
-        f"{LOGS}/import_activitynet_features/{{stream}}.log",
-    wildcard_constraints:
-        stream="|".join(IMPORTED) or "(?!)",
-    resources:
-        **needs("import_activitynet_features"),
-    shell:
-        stage(
-            "import_activitynet_features",
-            "input.wanted",
-            "params.path",
-            "params.encoder",
-            "params.seconds_per_row",
-            "output.features",
-        )
 
 
 rule prepare_activitynet:

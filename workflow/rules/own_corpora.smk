@@ -3,7 +3,6 @@
 from vidgloss.experiments.own import files_state
 
 OWN_NAMES = "|".join(study.corpora) or "(?!)"
-OWN_FEATURES = {name: own.video for name, own in study.corpora.items() if own.video and own.video.source == "features"}
 
 if not study.translation.corpus and not (study.captioning.enabled and study.captioning.corpus):
     sys.exit(
@@ -56,33 +55,6 @@ rule split_own_corpus:
         **needs("split_own_corpus"),
     shell:
         stage("split_own_corpus", "input.given", *HELD_OUT_FIELDS, "params.splitting", "params.seed", "output.corpus")
-
-
-rule import_own_features:
-    input:
-        wanted=f"{STUDY}/clips/{{corpus}}/wanted.json",
-    output:
-        features=directory(f"{STUDY}/features/{{corpus}}"),
-    params:
-        path=of_corpus(lambda name: str(OWN_FEATURES[name].path)),
-        files=of_corpus(lambda name: user_files(OWN_FEATURES[name])),
-        encoder=of_corpus(lambda name: OWN_FEATURES[name].encoder),
-        seconds_per_row=of_corpus(lambda name: OWN_FEATURES[name].seconds_per_row or []),
-    log:
-        f"{LOGS}/import_own_features/{{corpus}}.log",
-    wildcard_constraints:
-        corpus="|".join(OWN_FEATURES) or "(?!)",
-    resources:
-        **needs("import_own_features"),
-    shell:
-        stage(
-            "import_own_features",
-            "input.wanted",
-            "params.path",
-            "params.encoder",
-            "params.seconds_per_row",
-            "output.features",
-        )
 
 
 rule keep_usable_pairs:

@@ -91,20 +91,21 @@ rule prepare_mad:
 
 rule import_mad_features:
     input:
-        source=MAD_FILES["features"],
-        nominal=rules.prepare_mad.output.corpus,
+        path=MAD_FILES["features"],
+        wanted=rules.prepare_mad.output.corpus,
     output:
         features=directory(f"{STUDY}/features/mad"),
     log:
         f"{LOGS}/import_mad_features.log",
     params:
+        naming=lambda wildcards, input: "mad",  # untracked, as it never changes
         encoder=study.mad.encoder,
         cache=CACHE,
         revision=1,
     resources:
-        **needs("import_mad_features"),
+        **needs("import_features"),
     shell:
-        stage("import_mad_features", "input.source", "input.nominal", "params.encoder", "params.cache", "output.features")
+        stage("import_features", "input.wanted", "input.path", "params.naming", "params.encoder", "params.cache", "output.features")
 
 
 if study.mad.translation.file:

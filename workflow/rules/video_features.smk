@@ -1,10 +1,10 @@
-"""From a list of wanted clips to a feature store, by download, from the user's videos, or from their features.
+"""From a list of wanted clips to a feature store, by download or from the user's videos.
 
 A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its clips/<name>/wanted.json.
 """
 
 from vidgloss.catalog.encoders import ENCODERS
-from vidgloss.experiments.folders import SUFFIXES, fingerprint
+from vidgloss.experiments.folders import VIDEO_SUFFIXES, fingerprint
 
 VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
     name: own.video.as_set(study.vatex.video)
@@ -39,7 +39,7 @@ def generated_files(video):
 
 def user_files(video):
     """A user's folder is no input: its own time stamp misses changes within it, and a dry run must not need it."""
-    return "generated" if is_generated(video) else fingerprint(video.path, SUFFIXES[video.source])
+    return "generated" if is_generated(video) else fingerprint(video.path, VIDEO_SUFFIXES)
 
 
 def what_downloads_find(video):
@@ -206,24 +206,3 @@ rule store_features:
         **needs("store_features"),
     shell:
         stage("store_features", "input.wanted", "input.rows", "params.encoder", "output.features", "output.missing")
-
-
-rule import_features:
-    input:
-        wanted=f"{CLIPS}/wanted.json",
-        generated=of_video(generated_files),
-    output:
-        features=directory(f"{STUDY}/features/{{video_set}}"),
-    params:
-        path=of_video(lambda video: str(video.path)),
-        files=of_video(user_files),
-        encoder=of_video(lambda video: video.encoder),
-        revision=1,
-    log:
-        f"{LOGS}/import_features/{{video_set}}.log",
-    wildcard_constraints:
-        video_set=sets_from("features"),
-    resources:
-        **needs("import_features"),
-    shell:
-        stage("import_features", "input.wanted", "params.path", "params.encoder", "output.features")

@@ -9,9 +9,9 @@ from pathlib import Path
 from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.timed_captions import AnnotatedVideo, TimedCaption, read_annotations
-from vidgloss.corpora.bmt_features import NO_FILE
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import ANNOTATION_FILES
+from vidgloss.settings.given_features import Naming
 
 logger = logging.getLogger(__name__)
 
@@ -83,7 +83,9 @@ def _reason_to_drop(event: TimedCaption, has_features: bool) -> str | None:
 def check_coverage(store: FeatureStore, stream: str, owner: str, videos: Collection[str]) -> None:
     """Refuse features that too many of the videos lack."""
     absent = [media_id for media_id in videos if media_id not in store]
-    presumed_silent = sum(store.missing.get(media_id) == NO_FILE for media_id in absent) if stream == "audio" else 0
+    presumed_silent = (
+        sum(store.missing.get(media_id) == Naming.absent for media_id in absent) if stream == "audio" else 0
+    )
     if len(absent) > (1 - MIN_COVERAGE) * len(videos) or presumed_silent > max(1, MAX_PRESUMED_SILENT * len(videos)):
         reason = store.missing.get(absent[0], "it was never added")
         remedy = (

@@ -50,9 +50,6 @@ NEEDS = {
     "extract_features": Needs(8, 240, gpu=True),
     "store_features": Needs(2, 60),
     "import_features": Needs(2, 120),
-    "import_own_features": Needs(2, 120),
-    "import_mad_features": Needs(4, 120),
-    "import_activitynet_features": Needs(2, 120),
     # Translation
     "train_pieces": Needs(8, 120, kept=True),
     "train_words": Needs(2, 30),

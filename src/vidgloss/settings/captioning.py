@@ -7,11 +7,12 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.catalog.policies import speaking_policy
 from vidgloss.settings.base import Settings
+from vidgloss.settings.given_features import NAMINGS
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
 from vidgloss.settings.video import DownloadSettings, UserPath, VideoSettings
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
-BMT_ENCODERS = {"video": "i3d", "audio": "vggish"}
+BMT_ENCODERS = dict(zip(("video", "audio"), NAMINGS["captions"].published, strict=True))
 
 
 class CaptionerSettings(Settings):

@@ -10,11 +10,12 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, Posit
 
 from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.settings.base import Address, Settings
+from vidgloss.settings.given_features import NAMINGS
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]  # or a path
-MAD_FEATURES = {"clip-l14": "CLIP_L14_frames_features_5fps.h5", "clip-b32": "CLIP_B32_frames_features_5fps.h5"}
+MAD_FEATURES = {encoder: features.file for encoder, features in NAMINGS["mad"].published.items()}
 
 
 class Pace(Settings):

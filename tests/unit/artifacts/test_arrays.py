@@ -1,17 +1,16 @@
 import numpy as np
 import pytest
+from given_features import imported, whole
 
 from vidgloss.errors import UserError
 from vidgloss.inference.videos import rows_of
 from vidgloss.inspection.features import array
 from vidgloss.media.encoders import encoder_spec
-from vidgloss.media.imported_features import usual_width
-from vidgloss.media.listings import WantedClip
 
 READERS = {
     "translate": lambda path: rows_of(path, encoder_spec("logmel")),
     "inspect": lambda path: list(array(path)),
-    "import": lambda path: usual_width([WantedClip("a", "a")], path.parent),
+    "import": lambda path: imported(whole("a"), path.parent, "own", "mine", path.parent / "store", 1),
 }
 
 

@@ -2,13 +2,13 @@ import shutil
 
 import numpy as np
 import pytest
+from given_features import imported, whole
 from toy_captions import store
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore
 from vidgloss.artifacts.timed_captions import AnnotatedVideo
 from vidgloss.corpora.activitynet import read_splits, write_timed_captions
-from vidgloss.corpora.bmt_features import BMT_SPECS, import_video_features
 from vidgloss.errors import UserError
 
 SPEC = FeatureSpec("toy", "", 1, 2.56)
@@ -65,7 +65,7 @@ def test_a_half_unpacked_audio_folder_is_not_taken_for_silence(tmp_path):
         store(tmp_path / "v", SPEC, dict.fromkeys(videos, rows)),
         save(tmp_path / "given", a=rows, b=rows, c=rows),
     )
-    import_video_features(list(videos), given, SPEC, tmp_path / "a")
+    imported(whole(*videos), given, "captions", "toy", tmp_path / "a", 2.56)
     with pytest.raises(UserError, match="2 of the 5 videos"):
         write_timed_captions(tmp_path / "corpus", "toy", {"train": videos}, video, FeatureStore(tmp_path / "a"))
 
@@ -83,7 +83,7 @@ def test_rgb_and_flow_are_added(tmp_path, zipped):
     path = save(tmp_path / "i3d", v_a_rgb=ones, v_a_flow=2 * ones, v_b_rgb=empty, v_b_flow=empty)
     if zipped:
         path = path.with_name(shutil.make_archive(path, "zip", path).rsplit("/")[-1])
-    import_video_features(["v_a", "v_b", "v_c"], path, BMT_SPECS["i3d"], tmp_path / "store")
+    imported(whole("v_a", "v_b", "v_c"), path, "captions", "i3d", tmp_path / "store")
     features = FeatureStore(tmp_path / "store")
     assert (features.read("v_a") == 3 * ones).all()
     assert features.missing == {"v_b": "features are empty", "v_c": "no features given"}
@@ -91,22 +91,22 @@ def test_rgb_and_flow_are_added(tmp_path, zipped):
 
 def test_an_unknown_encoder_takes_its_width_from_the_files(tmp_path):
     path = save(tmp_path / "own", v_a=np.ones((3, 7)))
-    import_video_features(["v_a"], path, FeatureSpec("own", "", 0, 1), tmp_path / "store")
+    imported(whole("v_a"), path, "captions", "own", tmp_path / "store", 1)
     assert FeatureStore(tmp_path / "store").spec.width == 7
 
 
 @pytest.mark.parametrize(
     ("encoder", "arrays", "message"),
     [
-        ("vggish", {"v_a_rgb": np.ones((3, 1024))}, "None of the 1 .npy files"),
-        ("i3d", {"v_a": np.ones((3, 128))}, "width 1024"),
+        ("vggish", {"v_a_rgb": np.ones((3, 1024))}, "None of the 1 arrays"),
+        ("i3d", {"v_a": np.ones((3, 128))}, r"\(rows, 1024\)"),
         ("i3d", {"v_a_rgb": np.ones((3, 1024))}, "lacks its other half"),
         ("i3d", {"v_a_rgb": np.ones((3, 1024)), "v_a_flow": np.ones((1, 1024))}, "differ in shape"),
-        ("vggish", {"v_a": np.array([{}], object)}, "not an array of numbers"),
+        ("vggish", {"v_a": np.array([{}], object)}, "not a complete NumPy array"),
         ("vggish", {"v_a": np.full((3, 128), np.nan)}, "NaN"),
     ],
 )
 def test_wrong_features_are_refused(tmp_path, encoder, arrays, message):
     with pytest.raises(UserError, match=message):
-        import_video_features(["v_a"], save(tmp_path / "given", **arrays), BMT_SPECS[encoder], tmp_path / "store")
+        imported(whole("v_a"), save(tmp_path / "given", **arrays), "captions", encoder, tmp_path / "store")
     assert not (tmp_path / "store").exists()

@@ -4,15 +4,17 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from given_features import imported, whole
 from mad_samples import MOVIES, sentences, write_mad_files
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.corpora.mad import passes_filter, write_mad, write_nominal_mad
-from vidgloss.corpora.mad_features import import_mad_features
 from vidgloss.errors import UserError
+from vidgloss.media.imported_features import import_once
 from vidgloss.settings.corpora import QualityFilterSettings
+from vidgloss.settings.given_features import NAMINGS
 
 SPEC = FeatureSpec("clip-l14", "weights", 8, 0.2, unit_length=True)
 POSITIVE = QualityFilterSettings(threshold=0, keep_fraction=None)
@@ -128,8 +130,8 @@ def hdf5(tmp_path):
 
 def test_studies_share_one_copy_of_the_features_until_the_file_changes(tmp_path, hdf5):
     def store(name):
-        import_mad_features(tmp_path / name, hdf5, [*MOVIES, "lost"], SPEC, tmp_path / "cache")
-        return FeatureStore(tmp_path / name)
+        import_once(whole(*MOVIES, "lost"), hdf5, NAMINGS["mad"], SPEC, tmp_path / name / "mad", tmp_path / "cache")
+        return FeatureStore(tmp_path / name / "mad")
 
     first = store("a")
     assert (store("b").folder / "rows.f16").samefile(first.folder / "rows.f16")
@@ -139,14 +141,14 @@ def test_studies_share_one_copy_of_the_features_until_the_file_changes(tmp_path,
         file[MOVIES[1]][5] = 7
     assert (store("b").read(MOVIES[1], 1, 1.2) == 7).all()
     shutil.rmtree(tmp_path / "cache")
-    np.testing.assert_array_equal(FeatureStore(tmp_path / "a").read(MOVIES[1], 1, 3), expected)
+    np.testing.assert_array_equal(FeatureStore(tmp_path / "a/mad").read(MOVIES[1], 1, 3), expected)
 
 
 def test_the_wrong_features_file_is_refused(tmp_path, hdf5):
-    with pytest.raises(UserError, match="none of the annotated movies"):
-        import_mad_features(tmp_path / "a", hdf5, ["other"], SPEC, tmp_path)
-    with pytest.raises(UserError, match="width 512"):
-        import_mad_features(tmp_path / "a", hdf5, MOVIES, FeatureSpec("clip-b32", "", 512, 0.2), tmp_path)
+    with pytest.raises(UserError, match="named after a clip. Check mad.features"):
+        imported(whole("other"), hdf5, "mad", "clip-l14", tmp_path / "a")
+    with pytest.raises(UserError, match=r"\(rows, 512\)"):
+        imported(whole(*MOVIES), hdf5, "mad", "clip-b32", tmp_path / "a")
     hdf5.write_bytes(hdf5.read_bytes()[:-100])
     with pytest.raises(UserError, match="not a whole HDF5 file"):
-        import_mad_features(tmp_path / "a", hdf5, MOVIES, SPEC, tmp_path)
+        imported(whole(*MOVIES), hdf5, "mad", "clip-l14", tmp_path / "a")

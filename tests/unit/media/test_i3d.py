@@ -5,23 +5,23 @@ import torch.nn.functional as F
 from PIL import Image
 from sample_videos import number_on, numbered_video
 
-from vidgloss.corpora.bmt_features import BMT_SPECS
 from vidgloss.errors import UserError
 from vidgloss.inference.videos import encoder_of
 from vidgloss.media import i3d
 from vidgloss.media.decoding import Source, decode
-from vidgloss.media.imported_features import IMPORTED_SPECS
+from vidgloss.media.imported_features import given_spec
 from vidgloss.nn.i3d import I3dNetwork
+from vidgloss.settings.given_features import NAMINGS
 
 
 @pytest.fixture
 def encoder():
-    return encoder_of(BMT_SPECS["i3d"])
+    return encoder_of(given_spec(NAMINGS["captions"], "i3d"))
 
 
 def test_vatexs_i3d_is_not_taken_for_this_one():
     with pytest.raises(UserError, match="imported i3d features"):
-        encoder_of(IMPORTED_SPECS["i3d"])
+        encoder_of(given_spec(NAMINGS["vatex"], "i3d"))
 
 
 @pytest.mark.parametrize(("channels", "parameters"), [(3, 12_697_264), (2, 12_675_312)])

@@ -1,14 +1,18 @@
 import errno
+import shutil
+import tracemalloc
+from dataclasses import astuple
 
 import h5py
 import numpy as np
 import pytest
+from given_features import imported, whole
 
-from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
 from vidgloss.errors import UserError
-from vidgloss.media import imported_features
-from vidgloss.media.imported_features import IMPORTED_SPECS, import_features, usual_width
+from vidgloss.media import feature_files, imported_features
+from vidgloss.media.imported_features import given_spec
 from vidgloss.media.listings import WantedClip
+from vidgloss.settings.given_features import NAMINGS, Naming
 
 CLIPS = [WantedClip(f"{name}_{start}", name, start, start + 10) for name in "abc" for start in (0, 40)][1:]
 
@@ -26,9 +30,7 @@ def folder(tmp_path):
 @pytest.fixture
 def load(tmp_path):
     def run(path, encoder="clip-l14"):
-        with write_features(tmp_path / "store", IMPORTED_SPECS[encoder]) as store:
-            import_features(CLIPS, path, store)
-        return FeatureStore(tmp_path / "store")
+        return imported(CLIPS, path, "vatex", encoder, tmp_path / "store")
 
     return run
 
@@ -37,8 +39,7 @@ def test_names_that_macos_saved_decomposed_match(folder, tmp_path):
     np.save(folder / "cafe\u0301.npy", rows(5, 768))
     with h5py.File(folder / "more.h5", "w") as file:
         file["e\u0301te\u0301/un"] = rows(7, 768)
-    with write_features(tmp_path / "store", IMPORTED_SPECS["clip-l14"]) as store:
-        import_features([WantedClip(name, name) for name in ("caf\xe9", "\xe9t\xe9/un")], folder, store)
+    store = imported(whole("caf\xe9", "\xe9t\xe9/un"), folder, "own", "clip-l14", tmp_path / "store")
     assert store.lengths == {"caf\xe9": 5, "\xe9t\xe9/un": 7}
 
 
@@ -47,7 +48,7 @@ def test_a_failed_read_drops_no_clip(folder, load, monkeypatch):
         raise OSError(errno.EIO, "Input/output error")
 
     np.save(folder / "a_40.npy", rows(50, 768))
-    monkeypatch.setattr(imported_features, "open_array", fail)
+    monkeypatch.setattr(feature_files, "open_array", fail)
     with pytest.raises(OSError, match="Input/output"):
         load(folder)
 
@@ -61,7 +62,7 @@ def test_a_folder_of_arrays_is_stored_as_it_is(folder, load):
     for name, expected in given.items():
         np.testing.assert_array_equal(store.read(name), expected)
     assert store.spec.unit_length
-    assert store.missing == dict.fromkeys(["c_0", "c_40"], imported_features.NO_FEATURES)
+    assert store.missing == dict.fromkeys(["c_0", "c_40"], Naming.absent)
 
 
 def test_a_youtube_id_is_a_key_only_where_it_names_one_clip(folder, load):
@@ -88,7 +89,7 @@ def test_a_bad_array_costs_only_its_clip(folder, load):
     (folder / "c_40.npy").write_bytes((folder / "a_40.npy").read_bytes()[:5000])
     store = load(folder)
     assert store.lengths == {"a_40": 50}
-    assert set(store.missing.values()) == {imported_features.UNUSABLE}
+    assert set(store.missing.values()) == {Naming.empty}
 
 
 @pytest.mark.parametrize(
@@ -117,16 +118,53 @@ def test_an_unknown_encoders_width_is_that_of_most_arrays(folder):
     (folder / "Title [x].npy").write_text("cut short")
     with h5py.File(folder / "more.h5", "w") as file:
         file["take 1.5"] = rows(5, 6)
-    with write_features(folder.parent / "store", FeatureSpec("mine", "", usual_width(videos, folder), 1)) as store:
-        import_features(videos, folder, store)
+    store = imported(videos, folder, "own", "mine", folder.parent / "store", 1)
     assert store.lengths == {"val/007": 4, "007": 3, "take 1.5": 5, "pooled": 1}
-    assert store.missing == {"Title [x]": imported_features.UNUSABLE}
+    assert store.missing == {"Title [x]": Naming.empty}
 
 
 def test_conflicting_copies_and_wrong_paths_are_refused(folder, load):
     np.save(folder / "a_40.npy", rows(50, 768))
     np.save(folder / "val/a_40.npy", rows(50, 768, seed=1))
     (folder / "trainval.zip").write_bytes(b"PK")
-    for name, message in [("", "differ"), ("absent", "does not exist"), ("trainval.zip", "Unzip it")]:
+    for name, message in [
+        ("", "differ"),
+        ("absent", "does not exist"),
+        ("trainval.zip", "not a whole HDF5 file or zip file"),
+    ]:
         with pytest.raises(UserError, match=message):
             load(folder / name)
+
+
+def test_vatexs_zip_file_needs_no_unpacking(folder, load):
+    np.save(folder / "val/a_40.npy", given := rows(1, 32, 1024))
+    (folder / "val/b_0.npy").write_text("cut short")
+    shutil.make_archive(folder, "zip", folder)
+    store = load(folder.with_suffix(".zip"), "i3d")
+    np.testing.assert_array_equal(store.read("a_40"), given[0, ::4])
+    assert store.missing["b_0"] == Naming.empty
+
+
+@pytest.mark.parametrize(
+    ("naming", "encoder", "rate", "spec"),
+    [
+        ("vatex", "i3d", None, ("VATEX's", 1024, 1.25, False)),
+        ("mad", "clip-l14", None, ("ViT-L-14-quickgelu/openai", 768, 0.2, True)),
+        ("captions", "i3d", None, ("BMT's: RGB plus PWC-Net flow", 1024, 2.56, False)),
+        ("captions", "vggish", 1, ("BMT's", 128, 1, False)),
+        ("own", "i3d", 2, ("Kinetics: RGB plus RAFT flow", 1024, 2, False)),
+        ("own", "mine", 2, ("the user's", 0, 2, False)),
+    ],
+)
+def test_specs_are_those_that_stored_models_record(naming, encoder, rate, spec):
+    assert astuple(given_spec(NAMINGS[naming], encoder, rate)) == (encoder, *spec)
+
+
+def test_a_movie_is_never_in_memory_whole(tmp_path):
+    with h5py.File(tmp_path / "mad.h5", "w") as file:
+        file.create_dataset("movie", (400_000, 32), "f4", fillvalue=1)
+    tracemalloc.start()
+    store = imported(whole("movie"), tmp_path / "mad.h5", "mad", "mine", tmp_path / "store", 0.2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert store.lengths == {"movie": 400_000} and peak < store.rows.nbytes / 4

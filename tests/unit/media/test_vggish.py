@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 import torch
 
-from vidgloss.corpora.bmt_features import BMT_SPECS
 from vidgloss.inference.videos import encoder_of
 from vidgloss.media.decoding import Source, decode
+from vidgloss.media.imported_features import given_spec
 from vidgloss.nn.vggish import VggishNetwork
+from vidgloss.settings.given_features import NAMINGS
 
 
 @pytest.fixture
 def encoder():
-    return encoder_of(BMT_SPECS["vggish"])
+    return encoder_of(given_spec(NAMINGS["captions"], "vggish"))
 
 
 def test_the_network_has_the_checkpoints_keys_and_shapes():

@@ -14,9 +14,9 @@ from vidgloss.inspection.doctor.findings import Finding, Outlook
 # Gigabytes that one job leaves, at the papers' sizes. A key is a rule, and perhaps a part of its output's path.
 # The first that fits counts.
 GIGABYTES = {
-    ("fetch", "i3d"): 5.1,
+    ("fetch", "activitynet/i3d"): 5.1,
     ("fetch", "glove"): 2.2,
-    ("fetch", "vggish"): 0.5,
+    ("fetch", "activitynet/vggish"): 0.5,
     ("fetch", "opensubtitles"): 0.4,
     ("fetch", ""): 0.05,
     ("finish_downloads", "vatex"): 45,
@@ -25,8 +25,8 @@ GIGABYTES = {
     ("store_features", "activitynet"): 5,
     ("import_features", "vatex"): 2.2,
     ("import_mad_features", ""): 24.7,
-    ("import_activitynet_features", "activitynet-video"): 1.4,
-    ("import_activitynet_features", "activitynet-audio"): 0.5,
+    ("import_features", "activitynet-video"): 1.4,
+    ("import_features", "activitynet-audio"): 0.5,
     ("prepare_opensubtitles", ""): 0.7,
     ("tokenize_corpus", "opensubtitles"): 0.6,
     ("tokenize_corpus", ""): 0.02,
