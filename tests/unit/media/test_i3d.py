@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from PIL import Image
 from sample_videos import number_on, numbered_video
+from torchvision.models.optical_flow import Raft_Large_Weights
 
 from vidgloss.errors import UserError
 from vidgloss.inference.videos import encoder_of
@@ -100,3 +101,7 @@ def test_the_networks_get_the_central_crops_scaled_from_minus_one_to_one(encoder
 
 def test_rafts_checksum_is_the_one_in_torchvisions_name():
     assert i3d.RAFT_WEIGHTS.name.endswith(f"-{i3d.RAFT_WEIGHTS.sha256}.pth")
+
+
+def test_rafts_weights_are_torchvisions_sintel_model(encoder):
+    assert encoder.entry.checkpoints[-1].url == Raft_Large_Weights.C_T_SKHT_V1.url
