@@ -12,17 +12,19 @@ from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.scores import write_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.artifacts.tables import load_table
+from vidgloss.catalog.metrics import METRICS, STANDARD
 from vidgloss.evaluation.scoring import score_split
 from vidgloss.experiments.plans import model_path, scores_path
 from vidgloss.experiments.recipes import translation_recipe
-from vidgloss.experiments.translation import TABLES
-from vidgloss.reporting.translation_tables import publish_plan
+from vidgloss.experiments.tables import TABLES
+from vidgloss.reporting.publish import publish_plan
 from vidgloss.runs import Mask, languages_of
 from vidgloss.settings.base import merged
 from vidgloss.settings.study import Study
 
 ROOT = Path(__file__).resolve().parents[1]
 DEFAULTS = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
+PAPERS_TABLES = {name for name, definition in TABLES.items() if definition.paper}
 SEGMENTS = [
     {
         "id": f"clip{clip}/{sentence}",
@@ -45,8 +47,13 @@ def study_with(**settings):
     return Study.parse(merged(DEFAULTS, settings), "the test's settings")
 
 
+def plan_in(study, name):
+    planner, _ = TABLES[name].paper if study.follows_the_paper else TABLES[name].own
+    return planner(study)
+
+
 def plan_of(name, **settings):
-    return TABLES[name].plan(study_with(**settings))
+    return plan_in(study_with(**settings), name)
 
 
 def error_rate(run, condition):
@@ -101,7 +108,9 @@ def write_runs(folder, study, plan):
         details = {"seconds": 2, "tokens": 1000, "device": "abacus", "mask_rate": rate}
         rows = [{"id": row_id, "text": text} for row_id, text in zip(ids, texts, strict=True)]
         write_predictions(folder / f"translation/{run}/predictions/{condition}.jsonl", rows[::-1], details)
-        write_translation_scores(folder / scores_path(run, condition), score_split(texts, SEGMENTS, language, rate))
+        metrics = [name for name in dict.fromkeys([*STANDARD, *study.translation.metrics]) if not METRICS[name].learned]
+        scores = score_split(texts, SEGMENTS, language, rate, metrics=metrics)
+        write_translation_scores(folder / scores_path(run, condition), scores)
         SegmentScores("made up", ids[::-1], comet_scores(run, condition)[::-1]).write(
             folder / scores_path(run, condition, "comet")
         )
@@ -110,7 +119,7 @@ def write_runs(folder, study, plan):
 def build_table(folder, name, **settings):
     """Make up what a table needs in `folder`, build it, and load it again."""
     study = study_with(**settings)
-    plan = TABLES[name].plan(study)
+    plan = plan_in(study, name)
     write_runs(folder, study, plan)
     publish_plan(path := folder / "tables" / f"{name}.json", plan, study.generated)
     return load_table(path)[0]

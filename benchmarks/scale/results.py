@@ -15,7 +15,7 @@ from vidgloss.artifacts.predictions import write_predictions
 from vidgloss.artifacts.scores import write_translation_scores
 from vidgloss.artifacts.segment_scores import SegmentScores
 from vidgloss.evaluation.scoring import score_split
-from vidgloss.experiments.plans import model_path, richness_path, scores_path
+from vidgloss.experiments.plans import Plan, model_path, richness_path, scores_path
 from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.experiments.tables import plan_tables
 from vidgloss.runs import Run
@@ -35,7 +35,8 @@ def make_up_results(folder: Path, study: Study, share: float) -> None:
         for number, (en, zh) in enumerate(zip(english, chinese, strict=True))
     ]
     _write_corpora(folder, rows)
-    plans = [plan for plan in plan_tables(study)[0].values() if plan.runs and plan.kind != "ranking"]
+    plans = [plan for plan in plan_tables(study)[0].values() if isinstance(plan, Plan)]
+    plans = [plan for plan in plans if plan.runs and plan.kind != "ranking"]
     for run in sorted({run for plan in plans for run in plan.trainings}, key=lambda run: len(run.stages)):
         write_metadata(folder / model_path(run) / "model.json", "model", 1, _card(study, run).model_dump(mode="json"))
 

@@ -4,12 +4,12 @@ import json
 
 import ffmpeg
 import pytest
+from made_up_study import PAPERS_TABLES
 
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import read_predictions
 from vidgloss.artifacts.scores import read_translation_scores
 from vidgloss.demo.sentences import SEEN
-from vidgloss.experiments.translation import TABLES
 from vidgloss.media.ffmpeg import find_ffmpeg
 
 
@@ -24,7 +24,7 @@ def test_a_second_run_does_nothing(demo, vidgloss):
     assert not list(demo.rglob("resume"))
 
 
-@pytest.mark.parametrize("name", sorted(TABLES.keys() - {"human-ranking"}))
+@pytest.mark.parametrize("name", sorted(PAPERS_TABLES - {"human-ranking"}))
 def test_every_table_says_that_its_data_is_generated(name, demo):
     for suffix in ("tsv", "md", "tex"):
         assert "generated" in (demo / f"tables/{name}.{suffix}").read_text().lower()

@@ -59,7 +59,7 @@ def test_a_users_file_is_followed_to_the_table_of_sizes(workflow, tmp_path):
     assert FeatureStore(tmp_path / "results/own/features/t").spec.width == 7
 
     table.touch()
-    assert rules(run("--dry-run", seed=2)) == {"split_own_corpus", "keep_usable_pairs", "translation_table", "all"}
+    assert rules(run("--dry-run", seed=2)) == {"split_own_corpus", "keep_usable_pairs", "make_table", "all"}
     table.write_text("\n".join(lines))
     assert "read_own_corpus" in rules(run("--dry-run"))
     table.unlink()

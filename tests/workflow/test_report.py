@@ -37,7 +37,7 @@ def test_a_single_table_is_reported_and_inspected(workflow, vidgloss, tmp_path):
     root = parse_page((tmp_path / "results/small/report.html").read_text(encoding="utf-8"))
     assert [text_of(heading) for heading in root.iter("h2")] == ["Tables", "Data", "Terms", "Workflow"]
     rules = [text_of(box) for box in with_class(root, "rules")[0].iter("g")]
-    assert rules[-3:] == ["prepare_vatex", "keep_usable_vatex", "translation_table"]
+    assert rules[-3:] == ["prepare_vatex", "keep_usable_vatex", "make_table"]
     assert "Nothing to be done" in workflow(tmp_path, "report", settings=SIZES_ONLY)
     assert re.search(r"report.html +done", vidgloss("inspect", tmp_path / "results/small").stdout)
 

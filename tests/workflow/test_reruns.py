@@ -4,6 +4,7 @@ tests/integration/test_stale_results.py shows that a job whose signature has cha
 """
 
 import re
+from dataclasses import replace
 from functools import cache, reduce
 from pathlib import Path
 
@@ -12,10 +13,13 @@ import yaml
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, OutputSettings, Quietness, ResourceSettings
 
+from vidgloss.catalog.metrics import METRICS
 from vidgloss.catalog.models import MODELS
+from vidgloss.catalog.policies import POLICIES
 from vidgloss.engine.origins import Origins
 from vidgloss.experiments import recipes
 from vidgloss.experiments.captioning import CaptionRun
+from vidgloss.experiments.tables import TABLES
 from vidgloss.runs import Run
 from vidgloss.settings.base import merged
 from vidgloss.settings.own import OwnCorpus, OwnVideoSettings
@@ -50,7 +54,7 @@ STUDIES = {
     | OWN
     | {"corpora.t": {"file": "t.csv", "video": {"source": "features", "path": "f", "encoder": "clip-b32"}}},
 }
-CAPTION_RESULTS = "caption_table draw_latency_quality report"
+CAPTION_RESULTS = "caption-latency latency-quality report"
 DOWNLOADING = "download_clips finish_downloads"
 SEEDED = "filter_mad measure_richness predict_translations prepare_opensubtitles prepare_vatex tokenize_corpus"
 FASTER = {"training": {"max_epochs": 3}}
@@ -61,7 +65,7 @@ CHANGES = {
     "study": ("vatex", "other", "+"),
     "generated": ("vatex", True, "+ list_vatex_clips prepare_vatex translation_table"),
     "seed": ("both", 2, f"{SEEDED} train_pieces train_translator train_captioner translation_table {CAPTION_RESULTS}"),
-    "seeds": ("both", 2, f"+ translation_table score_captions draw_caption_training {CAPTION_RESULTS}"),
+    "seeds": ("both", 2, f"+ translation_table score_captions caption-training {CAPTION_RESULTS}"),
     "recipe": ("both", "fast", "train_translator train_captioner"),
     "fast": ("fast", {"student": FASTER}, "train_captioner"),
     "models": ("both", {"lstm": FASTER, "student": FASTER}, "train_translator train_captioner"),
@@ -149,13 +153,13 @@ CHANGES = {
     "captioning.download.cookies": ("youtube", "cookies.txt", DOWNLOADING),
     "captioning.download.skip_failed": ("youtube", True, "finish_downloads"),
     "captioning.embeddings": ("captions", "learned", "caption_vocabulary"),
-    "captioning.similarity": ("captions", 0.8, f"+ score_captions draw_caption_training {CAPTION_RESULTS}"),
-    "captioning.sweep": ("captions", [0.5], "+ draw_caption_training"),
+    "captioning.similarity": ("captions", 0.8, f"+ score_captions caption-training {CAPTION_RESULTS}"),
+    "captioning.sweep": ("captions", [0.5], "+ caption-training"),
     "captioning.ablation": ("captions", False, f"+ score_captions {CAPTION_RESULTS}"),
     "captioning.start_from_teacher": ("captions", False, "train_captioner"),
     "captioning.policies": ("captions", ["share"], ""),  # it has its rows already
     "captioning.latencies": ("captions", [0.5], f"predict_captions {CAPTION_RESULTS}"),
-    "captioning.curve": ("captions", [0.5], "predict_captions draw_latency_quality"),
+    "captioning.curve": ("captions", [0.5], "predict_captions latency-quality"),
     "captioning.recipe": ("captions", FASTER, "train_captioner"),
     "captioning.student_training": ("captions", {"max_epochs": 3}, "train_captioner"),
 }
@@ -212,6 +216,13 @@ def edited(before, after):
     return [after[name] for name in sorted(own)]
 
 
+def kind_of(job):
+    """Its rule or, of the rules that serve both tasks, what it makes."""
+    if job.rule not in ("make_table", "draw_figure"):
+        return job.rule
+    return name if TABLES[name := Path(job.outputs[0]).stem].captions else "translation_table"
+
+
 def test_every_setting_is_covered():
     own = [*OwnCorpus.model_fields.keys() - {"video"}, *(f"video.{name}" for name in OwnVideoSettings.model_fields)]
     assert CHANGES.keys() == {*leaves(DEFAULTS), *(f"corpora.t.{name}" for name in own)} - {"corpora"}
@@ -221,8 +232,23 @@ def test_every_setting_is_covered():
 def test_a_setting_reruns_what_depends_on_it(setting):
     study, value, expected = CHANGES[setting]
     before, after = planned(study), plan(*STUDIES[study].items(), (setting, value))
-    found = {job.rule for job in edited(before, after)} | ({"+"} if before.keys() != after.keys() else set())
+    found = {kind_of(job) for job in edited(before, after)} | ({"+"} if before.keys() != after.keys() else set())
     assert found == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("catalog", "name", "rule"),
+    [
+        (METRICS, "chrf", "score_translations"),
+        (METRICS, "comet", "score_comet"),
+        (METRICS, "meteor", "score_captions"),
+        (POLICIES, "seconds", "predict_captions"),
+    ],
+)
+def test_a_raised_revision_reruns_its_stage(catalog, name, rule, monkeypatch):
+    before = planned("both")
+    monkeypatch.setitem(catalog._entries, name, replace(catalog[name], revision=9))
+    assert {job.rule for job in edited(before, plan(*STUDIES["both"].items()))} == {rule}
 
 
 RUNS = [

@@ -3,15 +3,14 @@ import re
 import shutil
 
 import pytest
-from made_up_study import plan_of, study_with, write_runs, write_vatex
+from made_up_study import PAPERS_TABLES, plan_of, study_with, write_runs, write_vatex
 from openpyxl import load_workbook
 
 from vidgloss.artifacts.tables import load_table
-from vidgloss.experiments.translation import TABLES
 
 OFF = {"enabled": False}
-AUTOMATIC = TABLES.keys() - {"human-ranking"}
-OWN_RULES = ["--allowed-rules", "score_translations", "translation_table", "rating_sheets"]
+AUTOMATIC = PAPERS_TABLES - {"human-ranking"}
+OWN_RULES = ["--allowed-rules", "score_translations", "make_table", "rating_sheets"]
 SMALL = {
     "mad": OFF,
     "comet": OFF,
@@ -28,14 +27,14 @@ def planned(printed):
 def test_a_bare_dry_run_plans_every_table_and_names_the_target_for_the_sheets(workflow, tmp_path):
     printed = workflow(tmp_path, "-n")
     assert planned(printed)["train_translator"] == 60
-    assert {name for name in TABLES if f"results/paper/tables/{name}.tex" in printed} == AUTOMATIC
+    assert {name for name in PAPERS_TABLES if f"results/paper/tables/{name}.tex" in printed} == AUTOMATIC
     assert "`rating_sheets`" in printed
     assert planned(workflow(tmp_path, "-n", "rating_sheets"))["train_translator"] == 34
 
 
 def test_one_table_builds_only_what_it_needs(workflow, tmp_path):
     jobs = planned(workflow(tmp_path, "-n", settings={"tables": ["hyperparameters"]}))
-    assert (jobs["train_translator"], jobs["translation_table"]) == (4, 1)
+    assert (jobs["train_translator"], jobs["make_table"]) == (4, 1)
     assert not jobs.keys() & {"predict_translations", "score_comet", "measure_richness"}
 
 
@@ -62,7 +61,7 @@ def test_a_table_setting_retrains_nothing_and_a_recipe_only_its_own_runs(workflo
     workflow(tmp_path, "--touch", "--forceall", settings=settings)  # records each job's params, as if it had run
 
     changes = {"statistics": {"resamples": 500}, "ranking": {"raters": 3}}
-    assert planned(workflow(tmp_path, "-n", settings={**settings, **changes})) == {"translation_table": 1, "all": 1}
+    assert planned(workflow(tmp_path, "-n", settings={**settings, **changes})) == {"make_table": 1, "all": 1}
     translation = {**SMALL["translation"], "recipes": {"conformer": {"training": {"batch_size": 8}}}}
     printed = workflow(tmp_path, "-n", settings={**settings, "translation": translation})
     assert set(re.findall(r"wildcards: run=([^,\n]+)", printed)) == {"en-zh/conformer/none/vatex"}

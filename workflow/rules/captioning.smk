@@ -1,29 +1,17 @@
-"""The captioning study: teachers, students, their captions at each latency, one table and two figures."""
+"""The captioning study: teachers, students, and their captions at each latency, with scores."""
 
 from dataclasses import replace
 
 from vidgloss.catalog.metrics import metrics_of
 from vidgloss.catalog.policies import DETECTOR, POLICIES
-from vidgloss.experiments.captioning import RUN_PATTERN, caption_plan, policies_by_run, sweep_runs
-from vidgloss.experiments.tables import cannot_build
+from vidgloss.experiments.captioning import RUN_PATTERN, policies_by_run
 
 
-include: "tables.smk"
 include: "activitynet.smk"
 
 
 CAPTION_RUN = f"{STUDY}/captioning/{{caption_run}}"
 RUN_POLICIES = policies_by_run(CAPTIONING)
-CAPTIONING_FILES = {
-    "caption-latency": f"{STUDY}/tables/caption-latency.md",
-    "caption-training": f"{STUDY}/figures/caption-training.png",
-    "latency-quality": f"{STUDY}/figures/latency-quality.png",
-}
-
-with plain_errors():
-    lacking = [f"captioning.{name}" for name in ("enabled", "corpus") if not getattr(CAPTIONING, name)]
-    obstacles = dict.fromkeys(CAPTIONING_FILES, " and ".join(lacking) or None)
-    CAPTIONING_TARGETS = [CAPTIONING_FILES[name] for name in select_tables(study, obstacles)]
 
 
 wildcard_constraints:
@@ -44,16 +32,6 @@ def events_of(run):
 def policies_of(run):
     """A student that no table names can still be asked for."""
     return RUN_POLICIES.get(replace(run, repeat=1), [DETECTOR.name])
-
-
-def of_every_seed(runs, folder):
-    return [f"{STUDY}/captioning/{repeat}/{folder}" for run in runs for repeat in run.repeats(study.seeds)]
-
-
-def figure_files(name):
-    stem = f"{STUDY}/figures/{name}"
-    png = report(f"{stem}.png", category="Captioning", labels={"figure": name})
-    return {"png": png, "pdf": f"{stem}.pdf", "points": f"{stem}.tsv", "provenance": f"{stem}.json"}
 
 
 rule train_captioner:
@@ -141,7 +119,7 @@ rule predict_captions:
 rule score_captions:
     input:
         corpus=EVENTS,
-        predictions=of_every_seed(RUN_POLICIES, "predictions"),
+        predictions=[f"{STUDY}/captioning/{seed}/predictions" for run in RUN_POLICIES for seed in run.repeats(study.seeds)],
     output:
         scores=directory(f"{STUDY}/captioning/scores"),
     log:
@@ -153,54 +131,3 @@ rule score_captions:
         **needs("score_captions"),
     shell:
         stage("score_captions", "input.corpus", "input.predictions", "output.scores")
-
-
-rule caption_table:
-    input:
-        models=of_every_seed(RUN_POLICIES, "model"),
-        scores=f"{STUDY}/captioning/scores",
-    output:
-        **table_files("caption-latency", "Captioning"),
-    log:
-        f"{LOGS}/tables/caption-latency.log",
-    params:
-        plan=fixed(caption_plan(study, CAPTIONING.latencies)),
-        revision=1,
-    resources:
-        **needs("caption_table"),
-    shell:
-        stage("caption_table", "input.scores", "params.plan", "output.table")
-
-
-rule draw_latency_quality:
-    input:
-        models=of_every_seed(RUN_POLICIES, "model"),
-        scores=f"{STUDY}/captioning/scores",
-    output:
-        **figure_files("latency-quality"),
-    log:
-        f"{LOGS}/figures/latency-quality.log",
-    params:
-        plan=fixed(caption_plan(study, sorted(CAPTIONING.latencies + CAPTIONING.curve))),
-        revision=1,
-    resources:
-        **needs("draw_latency_quality"),
-    shell:
-        stage("draw_latency_quality", "input.scores", "params.plan", "output.png")
-
-
-rule draw_caption_training:
-    input:
-        models=of_every_seed(sweep_runs(CAPTIONING), "model"),
-    output:
-        **figure_files("caption-training"),
-    log:
-        f"{LOGS}/figures/caption-training.log",
-    params:
-        generated=str(study.generated),
-        similarity=CAPTIONING.similarity,
-        revision=2,
-    resources:
-        **needs("draw_caption_training"),
-    shell:
-        stage("draw_caption_training", "input.models", "params.generated", "params.similarity", "output.png")

@@ -7,7 +7,6 @@ from vidgloss.engine.jobs import Job, JobRecord, hash_files, hash_settings
 report: "../report/workflow.rst"
 
 
-RESULTS = [*TRANSLATION_TARGETS, *CAPTIONING_TARGETS]
 REPORT = f"{STUDY}/report.html"
 # A run of a few tables must not replace the whole study's page with theirs, unless that is asked for.
 REPORT_TARGETS = [REPORT] if study.tables is None else []
@@ -44,7 +43,7 @@ rule report:
         f"{LOGS}/report.log",
     threads: study.threads
     params:
-        captions=fixed(caption_plan(study, CAPTIONING.latencies)) if CAPTIONING_TARGETS else [],
+        captions=fixed(caption_plan(study)) if any(TABLES[name].captions for name in WANTED) else [],
         revision=1,
     resources:
         **needs("write_report"),

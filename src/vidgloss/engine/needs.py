@@ -59,7 +59,6 @@ NEEDS = {
     "score_translations": Needs(2, 15),
     "estimate_quality": Needs(10, 120, gpu=True),
     "score_comet": Needs(10, 30, gpu=True),
-    "translation_table": Needs(2, 60),
     "write_rating_sheets": Needs(2, 15),
     # Captioning
     "caption_vocabulary": Needs(2, 30),
@@ -67,8 +66,7 @@ NEEDS = {
     "detect_ends": Needs(6, 120, gpu=True, kept=True),
     "predict_captions": Needs(6, 120, gpu=True, kept=True),
     "score_captions": Needs(6, 120, kept=True),
-    "caption_table": Needs(2, 60),
-    "draw_latency_quality": Needs(2, 60),
-    "draw_caption_training": Needs(2, 60),
+    # Results
+    "make_table": Needs(2, 60),
     "write_report": Needs(4, 30),
 }

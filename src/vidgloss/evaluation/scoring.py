@@ -39,8 +39,9 @@ def score_split(
 ) -> TranslationScores:
     """The scores of a translation of each of a corpus's `rows`."""
     scores = score_translations(hypotheses, [row[language] for row in rows], language, metrics)
+    values: dict[str, Any] = {name: score.value for name, score in scores.items()}
     return TranslationScores(
-        **{name: score.value for name, score in scores.items()},
+        **values,
         signatures={name: score.signature for name, score in scores.items()},
         mask_rate=mask_rate,
         ids=[row["id"] for row in rows],

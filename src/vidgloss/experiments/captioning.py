@@ -1,10 +1,9 @@
 """The captioning study as data: its runs, the rows of its table, and the figures that the paper published."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
-
-from pydantic import Field
+from typing import ClassVar, NamedTuple, Self
 
 from vidgloss.catalog.policies import CONSTANT, DETECTOR, POLICIES, SECONDS, SHARE, WHOLE, Policy
 from vidgloss.experiments.translation_paper import PLAIN
@@ -15,6 +14,7 @@ from vidgloss.settings.tables import StatisticsSettings
 
 RUN_PATTERN = r"(av|visual)/(?:teacher|student-s(0\.\d*[1-9]|1)(-no-st)?)(?:\.seed([2-9]|[1-9]\d+))?"
 ANNOTATION_FILES = {"train": "train.json", "validation": "val_2.json", "test": "val_1.json"}  # by split
+SCORES = "captioning/scores"
 SAME_LATENCY = 0.051  # how far a target may lie from a row of the paper that it is shown beside
 
 
@@ -125,19 +125,56 @@ def methods(settings: CaptioningSettings) -> list[Method]:
 class CaptionPlan(Settings):
     """All that the table and the trade-off figure depend on, besides the scores."""
 
+    title: ClassVar[str] = "Caption quality and latency"
     methods: list[Method]
     latencies: list[float]
     seed: int
     seeds: int
     statistics: StatisticsSettings
-    generated: bool
-    own_corpus: str | None = Field(None, exclude_if=lambda name: name is None)  # in place of ActivityNet
+    own_corpus: str | None = None  # in place of ActivityNet
+
+    @property
+    def runs(self) -> list[CaptionRun]:
+        return [method.run for method in self.methods if method.run]
+
+    @property
+    def similarity(self) -> float:
+        """The proposed method's S."""
+        return next(run.similarity for run in self.runs if run.similarity)
+
+    def inputs(self) -> list[str]:
+        return [*model_paths(self.runs, self.seeds), SCORES]
 
 
-def caption_plan(study: Study, latencies: list[float]) -> CaptionPlan:
-    shared = {name: getattr(study, name) for name in ("seed", "seeds", "statistics", "generated")}
-    own_corpus = study.captioning.own_corpus
-    return CaptionPlan(methods=methods(study.captioning), latencies=latencies, own_corpus=own_corpus, **shared)
+class SweepPlan(Settings):
+    """What Figure 3 plots: the teacher, and a student for each S."""
+
+    title: ClassVar[str] = "Latency and METEOR on the test split during training"
+    models: list[str]
+    similarity: float  # the proposed method's S
+
+    def inputs(self) -> list[str]:
+        return self.models
+
+
+def model_paths(runs: Iterable[CaptionRun], seeds: int) -> list[str]:
+    return [f"captioning/{repeat}/model" for run in dict.fromkeys(runs) for repeat in run.repeats(seeds)]
+
+
+def caption_plan(study: Study, latencies: list[float] | None = None) -> CaptionPlan:
+    settings, shared = study.captioning, {name: getattr(study, name) for name in ("seed", "seeds", "statistics")}
+    targets = latencies or settings.latencies
+    return CaptionPlan(methods=methods(settings), latencies=targets, own_corpus=settings.own_corpus, **shared)
+
+
+def curve_plan(study: Study) -> CaptionPlan:
+    return caption_plan(study, sorted(study.captioning.latencies + study.captioning.curve))
+
+
+def sweep_plan(study: Study) -> SweepPlan:
+    settings = study.captioning
+    runs = (CaptionRun(main_modality(settings), s) for s in [None, *sorted({*settings.sweep, settings.similarity})])
+    return SweepPlan(models=model_paths(runs, study.seeds), similarity=settings.similarity)
 
 
 def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[str]]:
@@ -147,9 +184,3 @@ def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[str]]
         if method.run:
             policies.setdefault(method.run, []).append(method.policy)
     return policies
-
-
-def sweep_runs(settings: CaptioningSettings) -> list[CaptionRun]:
-    """What Figure 3 plots: the teacher, and a student for each S."""
-    modality = main_modality(settings)
-    return [CaptionRun(modality, similarity) for similarity in [None, *sorted({*settings.sweep, settings.similarity})]]

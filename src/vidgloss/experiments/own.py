@@ -10,12 +10,9 @@ from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
 from vidgloss.experiments.own_files import missing_path, naming_the_setting, open_table
 from vidgloss.experiments.plans import CORPORA, Entry, Plan
-from vidgloss.experiments.translation import Definition
 from vidgloss.runs import Run
 from vidgloss.settings.own import SPLITS, OwnCorpus
 from vidgloss.settings.study import Study
-
-MODEL = "a model in translation.models that can train on it (without video, only a text model can)"
 
 
 def _grid(study: Study) -> list[list[Run]]:
@@ -62,15 +59,6 @@ def runtimes(study: Study) -> Plan:
 
 def _by_model(runs: Iterable[Run]) -> list[Entry]:
     return [Entry.of(run, ["Model"]) for run in runs]
-
-
-OWN_TABLES = {
-    "dataset-sizes": Definition(dataset_sizes, "a corpus"),
-    "comparison": Definition(comparison, f"translation.corpus, and {MODEL}"),
-    "video-reliance": Definition(video_reliance, "a corpus with video, and a video model in translation.models"),
-    "hyperparameters": Definition(hyperparameters, f"translation.corpus, and {MODEL}"),
-    "runtimes": Definition(runtimes, f"translation.corpus, and {MODEL}"),
-}
 
 
 def text_files(corpus: OwnCorpus) -> dict[str, Path]:

@@ -66,8 +66,8 @@ class Scoring(Settings):
 
     @classmethod
     def of(cls, study: Study, test: Literal["paired", "tukey"] = "paired", level: float = 0.05) -> Self:
-        shared = {"metrics": study.translation.metrics, "seed": study.seed, "statistics": study.statistics}
-        return cls(comet=study.comet.enabled, test=test, level=level, **shared)
+        metrics, comet = study.translation.metrics, study.comet.enabled
+        return cls(metrics=metrics, comet=comet, seed=study.seed, statistics=study.statistics, test=test, level=level)
 
     @property
     def computed(self) -> list[Metric]:

@@ -1,7 +1,5 @@
 """The translation study's tables. Each is a function from a study to a plan, and only what a plan names is trained."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,24 +19,6 @@ from vidgloss.experiments.plans import CORPORA, Entry, Plan, Scoring, labels_of,
 from vidgloss.runs import Run
 from vidgloss.settings.study import Study
 
-VIDEO = "video (vatex.video.source), and a video model in translation.models"
-UNMASKED = "a model in translation.models, and the mask none in translation.masks"
-
-Planner = Callable[[Study], Plan]
-
-
-@dataclass(frozen=True)
-class Definition:
-    plan: Planner
-    needs: str  # told to a user whose study gives the plan no rows
-
-
-TABLES: dict[str, Definition] = {}
-
-
-def table(name: str, needs: str = "a corpus") -> Callable[[Planner], Planner]:
-    return lambda plan: TABLES.setdefault(name, Definition(plan, needs)).plan
-
 
 def published_scores(run: Run, first: Run, marked: str | None = None, gains: bool = False) -> dict[str, Any]:
     """The paper's scores of a run. It marks the runs with the `marked` pretraining, and Table 4 prints gains."""
@@ -52,7 +32,6 @@ def published_scores(run: Run, first: Run, marked: str | None = None, gains: boo
     return {"paper": figures, "paper_marks": ["comet"] if pretraining_of(run) == marked else []}
 
 
-@table("dataset-sizes")
 def dataset_sizes(study: Study) -> Plan:
     groups = [
         [Entry(name=corpus, labels=[CORPORA[corpus], split], paper=figures) for split, figures in splits.items()]
@@ -64,7 +43,6 @@ def dataset_sizes(study: Study) -> Plan:
     return Plan(kind="sizes", title=title, headings=headings, groups=groups, source="Table 1", notes=notes)
 
 
-@table("lexical-richness")
 def lexical_richness(study: Study) -> Plan:
     enabled = [*study.training_corpora, *["msrvtt"] * study.msrvtt.enabled]
     groups = [
@@ -76,7 +54,6 @@ def lexical_richness(study: Study) -> Plan:
     return Plan(kind="richness", title=title, headings=["Corpus"], groups=groups, source="Table 2")
 
 
-@table("mad-pretraining", needs=UNMASKED)
 def mad_pretraining(study: Study) -> Plan:
     training = "from scratch and after pretraining on MAD" if study.mad.enabled else "from scratch (MAD is not enabled)"
     title = f"Translation of VATEX, {study.translation.pair}, {training}"
@@ -86,7 +63,6 @@ def mad_pretraining(study: Study) -> Plan:
     return compare_runs(study, title, groups, source="Table 3", paper=published, rivals=rivals)
 
 
-@table("masking", needs="a Transformer in translation.models, and a mask besides none in translation.masks")
 def masking(study: Study) -> Plan:
     groups = [group for group in grid(study, [SCRATCH, "mad"]) if can_pretrain(study, group[0].model)]
     return compare_runs(
@@ -100,7 +76,6 @@ def masking(study: Study) -> Plan:
     )
 
 
-@table("text-pretraining", needs=f"mad.enabled or opensubtitles.enabled, {UNMASKED}")
 def text_pretraining(study: Study) -> Plan:
     groups = [
         # One pretraining alone is compared with none.
@@ -117,7 +92,6 @@ def text_pretraining(study: Study) -> Plan:
     )
 
 
-@table("human-ranking", needs="mad.enabled or opensubtitles.enabled, and video or the model text in ranking.models")
 def human_ranking(study: Study) -> Plan:
     pair, headings = study.ranking.pair, ["Mask", "Pretraining"]
     masks, models = dict.fromkeys(study.ranking.masks), dict.fromkeys(study.ranking.models)
@@ -145,7 +119,6 @@ def human_ranking(study: Study) -> Plan:
     )
 
 
-@table("video-ablation", needs=f"mad.enabled, {VIDEO}")
 def video_ablation(study: Study) -> Plan:
     return compare_runs(
         study,
@@ -158,7 +131,6 @@ def video_ablation(study: Study) -> Plan:
     ).model_copy(update={"kind": "ablation"})
 
 
-@table("hyperparameters", needs="a model in translation.models")
 def hyperparameters(study: Study) -> Plan:
     runs = [group[0] for group in first_of_each_model(grid(study, [SCRATCH, "mad", "opensubtitles"]))]
     groups = [[Entry.of(run, ["Model"])] for run in runs]
@@ -166,7 +138,6 @@ def hyperparameters(study: Study) -> Plan:
     return Plan(kind="hyperparameters", title=title, headings=["Model"], groups=groups, source="Table 8")
 
 
-@table("runtimes", needs="a model in translation.models")
 def runtimes(study: Study) -> Plan:
     published = paper.RUNTIMES if study.translation.pair == paper.PAIR else {}
     groups = [
@@ -177,7 +148,6 @@ def runtimes(study: Study) -> Plan:
     return Plan(kind="runtimes", title=title, headings=["Model"], groups=groups, source="Table 9", repeats=study.seeds)
 
 
-@table("video-reliance", needs=VIDEO)
 def video_reliance(study: Study) -> Plan:
     runs = [run for group in grid(study, [SCRATCH, "mad"]) for run in group if run.sees_video]
     return compare_clips(study, runs, ["Model", "Mask", "Pretraining"])

@@ -1,4 +1,4 @@
-"""What each kind of translation table works out from its plan, and the cells that all kinds share."""
+"""What each kind of table works out from its plan, and the cells that all kinds share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,16 +1,17 @@
 """The captioning study's two figures. Each is drawn from a table of its points, which is published beside it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidgloss.artifacts.files import atomic_file, write_text
-from vidgloss.artifacts.model import TrainingRecord
+from vidgloss.artifacts.model import read_model_card
 from vidgloss.artifacts.tables import Column, Row, Table
 from vidgloss.catalog.metrics import METRICS, metrics_of, most_trusted
 from vidgloss.catalog.policies import WHOLE
-from vidgloss.experiments.captioning import CaptionRun
+from vidgloss.experiments.captioning import CaptionPlan, CaptionRun, SweepPlan
+from vidgloss.reporting.body import Body
 from vidgloss.reporting.charts import COINCIDING, Chart, Line
 from vidgloss.reporting.colours import METHODS, method_colour, student_colours
 from vidgloss.reporting.formats import as_tsv, full_title
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
 
 LATENCY, QUALITY = "Latency, pooled (%)", most_trusted(metrics_of("captioning").values())
 MARKERS = "osD^vP*Xh"  # so that lines differ without colour
-PAPERS_SIMILARITY = 0.6
 
 
-def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: bool) -> Table:
+def training_points(study: Path, plan: SweepPlan) -> Body:
     """Each student after each validated epoch, and each teacher as it was kept."""
+    cards = (read_model_card(study / path) for path in plan.models)
+    records = {CaptionRun.parse(card.name): card.training for card in cards}
     rows: list[Row] = [
         {
             "model": f"S = {run.similarity:g}" if run.teacher else WHOLE.label,
@@ -37,16 +39,13 @@ def training_points(records: Mapping[CaptionRun, TrainingRecord], generated: boo
         for epoch in record.history
         if "test_meteor" in epoch and (run.teacher or epoch["epoch"] == record.best_epoch)
     ]
-    columns = [Column(key=key, heading=key) for key in rows[0]]
-    return Table(
-        title="Latency and METEOR on the test split during training", columns=columns, rows=rows, generated=generated
-    )
+    return Body([Column(key=key, heading=key) for key in rows[0]], rows)
 
 
-def training_charts(points: Table, proposed: float) -> list[Chart]:
+def training_charts(points: Table, plan: CaptionPlan | SweepPlan) -> tuple[list[Chart], str]:
     """Figure 3 of the paper. Each seed has a line of its own, because they stop at different epochs."""
     models = _grouped(points.rows, "model")
-    students = student_colours((float(name.split()[-1]) for name in models if name != WHOLE.label), proposed)
+    students = student_colours((float(name.split()[-1]) for name in models if name != WHOLE.label), plan.similarity)
     colours = {WHOLE.label: METHODS[WHOLE.label]} | {f"S = {s:g}": colour for s, colour in students.items()}
 
     def line(model: str, rows: list[Any], key: str) -> Line:
@@ -54,13 +53,18 @@ def training_charts(points: Table, proposed: float) -> list[Chart]:
         return Line(model, colours[model], [(row["epoch"], row[key]) for row in rows], dashed=teacher, level=teacher)
 
     runs = [(model, own) for model, rows in models.items() for own in _grouped(rows, "repeat").values()]
-    return [
+    charts = [
         Chart("Epoch", title, [line(model, rows, key) for model, rows in runs])
         for key, title in {"latency": LATENCY, "meteor": METRICS["meteor"].heading}.items()
     ]
+    return charts, (
+        "How soon each student speaks (latency) and how well (METEOR) as its training goes on, at the threshold "
+        f"F = 0.5. The student with S = {plan.similarity:g} is the method Proposed. The dashed line is the finished "
+        "teacher."
+    )
 
 
-def trade_off_charts(points: Table) -> list[Chart]:
+def trade_off_charts(points: Table, plan: CaptionPlan) -> tuple[list[Chart], str]:
     """Quality against latency, with intervals: a curve for each method with a threshold, and a level for the rest."""
     methods, lines = _grouped(points.rows, "method"), []
     for method, rows in methods.items():
@@ -69,11 +73,11 @@ def trade_off_charts(points: Table) -> list[Chart]:
         course = [(row["pooled"].value, row[QUALITY.name].value) for row in rows]
         band = [row[QUALITY.name].interval for row in rows if row[QUALITY.name].interval and not level]
         lines.append(Line(method, method_colour(method, methods), course, dashed=level, level=level, band=band))
-    return [Chart(LATENCY, QUALITY.heading, lines, x_values=(0, 100))]
-
-
-def draw_trade_off(points: Table) -> Figure:
-    return draw_charts(trade_off_charts(points))
+    return [Chart(LATENCY, QUALITY.heading, lines, x_values=(0, 100))], (
+        f"Each method's {QUALITY.heading} as it is allowed to wait longer. Up and to the left is better: a good "
+        f"caption with little latency. Bands are {plan.statistics.confidence:.0%} intervals. A dashed line is a "
+        "method with no wait to adjust."
+    )
 
 
 def draw_charts(charts: Sequence[Chart]) -> Figure:
@@ -102,7 +106,7 @@ def draw_charts(charts: Sequence[Chart]) -> Figure:
 
 
 def publish_figure(path: Path, figure: Figure, points: Table) -> None:
-    """Write `path`, a PNG file, and beside it a PDF and the points as TSV."""
+    """Write a PNG file, a PDF and the points as TSV, each with `path`'s name."""
     figure.suptitle(full_title(points))
     for suffix, metadata in {".png": {}, ".pdf": {"CreationDate": None}}.items():
         with atomic_file(path.with_suffix(suffix)) as temporary:

@@ -7,13 +7,13 @@ import numpy as np
 
 from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores
 from vidgloss.artifacts.model import read_model_card
-from vidgloss.artifacts.tables import Column, Estimate, Row, Table, significant
+from vidgloss.artifacts.tables import Column, Estimate, Row, significant
 from vidgloss.catalog.metrics import METRICS, metrics_of
 from vidgloss.catalog.policies import CONSTANT
 from vidgloss.evaluation.caption_latency import figures_from
 from vidgloss.evaluation.statistics import Bootstrap, spread
-from vidgloss.experiments.captioning import CaptionPlan, Method, targets_of
-from vidgloss.reporting.body import score_column
+from vidgloss.experiments.captioning import SCORES, CaptionPlan, Method, model_paths, targets_of
+from vidgloss.reporting.body import Body, score_column
 from vidgloss.reporting.recipes import describe_recipes
 from vidgloss.reporting.resampling import intervals_note
 
@@ -64,8 +64,8 @@ class Results:
         return figures_from(totals, len(scores.videos))
 
 
-def caption_table(results: Results) -> Table:
-    plan = results.plan
+def caption_table(study: Path, plan: CaptionPlan) -> Body:
+    results = Results(study / SCORES, plan)
     events, videos = sum(results.constant.by_video["events"]), len(results.constant.videos)
     overruns = results.read(plan.methods[0], None)[0].overruns
     test, validation = "val_1", "val_2, which in ActivityNet Captions annotates the same videos again"
@@ -87,7 +87,6 @@ def caption_table(results: Results) -> Table:
     rows = [
         results.row(method, target) for method in plan.methods for target in targets_of(method.policy, plan.latencies)
     ]
-    runs = dict.fromkeys(method.run for method in plan.methods if method.run)
-    cards = (read_model_card(results.folder.parent / str(run) / "model", "captioning") for run in runs)
-    title, stamps = "Caption quality and latency", {"Recipe": describe_recipes(cards, beside_paper=not plan.own_corpus)}
-    return Table(title=title, columns=COLUMNS, rows=rows, generated=plan.generated, stamps=stamps, notes=notes)
+    cards = [read_model_card(study / path, "captioning") for path in model_paths(plan.runs, seeds=1)]
+    stamps = {"Recipe": describe_recipes(cards, beside_paper=not plan.own_corpus)}
+    return Body(COLUMNS, rows, notes, stamps, results.constant.videos)

@@ -6,7 +6,7 @@ from made_up_study import study_with
 from vidgloss.errors import UserError
 from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.own import files_state, require_own_files
-from vidgloss.experiments.tables import plan_tables
+from vidgloss.experiments.tables import TABLES, plan_tables
 
 VIDEO = {"source": "features", "path": "features", "encoder": "clip-b32"}
 TEXT, FILMED = {"file": "a.csv"}, {"file": "a.csv", "video": VIDEO}
@@ -19,7 +19,7 @@ def own(corpora, pair="en-pt_BR", **translation):
 
 def built(study):
     plans, obstacles = plan_tables(study)
-    return {name: plan for name, plan in plans.items() if not obstacles[name]}
+    return {name: plan for name, plan in plans.items() if not obstacles[name] and not TABLES[name].captions}
 
 
 def test_every_run_is_compared_with_the_first_under_its_mask():

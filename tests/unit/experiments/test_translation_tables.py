@@ -1,10 +1,9 @@
 import pytest
-from made_up_study import plan_of, study_with
+from made_up_study import PAPERS_TABLES, plan_of, study_with
 
 from vidgloss.errors import UserError
 from vidgloss.experiments.grid import check_skip_patterns
 from vidgloss.experiments.tables import select_tables
-from vidgloss.experiments.translation import TABLES
 
 OFF = {"enabled": False}
 TEXT_ALONE = {"vatex": {"video": {"source": "none"}}, "mad": OFF, "translation": {"masks": ["none"]}}
@@ -19,15 +18,15 @@ def names(plan):
 
 
 def buildable(**settings):
-    return {name for name in TABLES if plan_of(name, **settings).groups}
+    return {name for name in PAPERS_TABLES if plan_of(name, **settings).groups}
 
 
 def test_the_paper_takes_60_trainings_and_its_rating_sheets_34_more():
-    automatic = TABLES.keys() - {"human-ranking"}
+    automatic = PAPERS_TABLES - {"human-ranking"}
     assert len(trainings(automatic)) == 60
-    assert len(trainings(TABLES)) == 60 + 34
-    assert all(run == run.canonical() for run in trainings(TABLES))
-    assert len(trainings(TABLES, seeds=3)) == 3 * 60 + 34
+    assert len(trainings(PAPERS_TABLES)) == 60 + 34
+    assert all(run == run.canonical() for run in trainings(PAPERS_TABLES))
+    assert len(trainings(PAPERS_TABLES, seeds=3)) == 3 * 60 + 34
 
 
 @pytest.mark.parametrize(
@@ -56,8 +55,8 @@ def test_without_mad_the_rows_from_scratch_remain():
     assert names(plan_of("mad-pretraining", mad=OFF)) == [
         [f"{model}/none/vatex"] for model in ("lstm", "text", "transformer", "conformer")
     ]
-    assert TABLES.keys() - buildable(mad=OFF) == {"video-ablation"}
-    assert not any("mad" in path for name in TABLES for path in plan_of(name, mad=OFF).inputs())
+    assert PAPERS_TABLES - buildable(mad=OFF) == {"video-ablation"}
+    assert not any("mad" in path for name in PAPERS_TABLES for path in plan_of(name, mad=OFF).inputs())
 
 
 def test_without_video_opensubtitles_is_compared_with_no_pretraining():
@@ -73,15 +72,17 @@ def test_without_video_opensubtitles_is_compared_with_no_pretraining():
 
 def test_a_ragged_grid_keeps_every_table():
     translation = {"masks": ["none", "end30"], "skip": ["*/text/end30/*vatex", "*/transformer/end30/*"]}
-    assert buildable(translation=translation) == TABLES.keys()
-    assert len(trainings(TABLES.keys() - {"human-ranking"}, translation=translation)) == 21
+    assert buildable(translation=translation) == PAPERS_TABLES
+    assert len(trainings(PAPERS_TABLES - {"human-ranking"}, translation=translation)) == 21
     assert [group[0] for group in names(plan_of("masking", translation=translation))] == [
         f"{name}/vatex" for name in ("text/none", "transformer/none", "conformer/none", "conformer/end30")
     ]
 
 
 def test_skipping_a_pretraining_skips_all_that_would_start_from_it():
-    assert trainings(TABLES, translation={"skip": ["*/opensubtitles"]}) == trainings(TABLES, opensubtitles=OFF)
+    assert trainings(PAPERS_TABLES, translation={"skip": ["*/opensubtitles"]}) == trainings(
+        PAPERS_TABLES, opensubtitles=OFF
+    )
 
 
 def test_a_pattern_that_could_match_no_run_is_refused():

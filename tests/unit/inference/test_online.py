@@ -2,8 +2,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from own_components import STEADY, THIRD_ROW
 from toy_captions import SPECS, event, store, toy_model
 
+from vidgloss.catalog.policies import DETECTOR, POLICIES
 from vidgloss.errors import UserError
 from vidgloss.inference.events import Events
 from vidgloss.inference.online import OnlineCaptioner
@@ -40,7 +42,7 @@ def batched(model, features, threshold, folder):
     return model.caption(events, chosen), times
 
 
-def live(model, features, threshold, row):
+def live(model, features, threshold, row, **options):
     """Replays one event by exact arithmetic, with none of the batched code's bookkeeping."""
     start, end, arrivals = Fraction(str(row["start"])), Fraction(str(row["end"])), {}
     for name in model.features:
@@ -48,7 +50,7 @@ def live(model, features, threshold, row):
         coming = [item for item in timed if item[0] > start] or timed[-1:]
         for time, values in [item for item in coming if item[0] <= end] or coming[:1]:
             arrivals.setdefault(max(time, start), {})[name] = values
-    captioner = OnlineCaptioner(model, threshold, silent=row["media_id"] == "silent")
+    captioner = OnlineCaptioner(model, threshold, silent=row["media_id"] == "silent", **options)
     for time in sorted(arrivals):
         if caption := captioner.feed(float(time), **arrivals[time]):
             return caption
@@ -135,3 +137,27 @@ def test_misuse_names_the_remedy(tmp_path):
     other = store(tmp_path / "other", SPECS["audio"], {"v": np.ones((1, 6))})
     with pytest.raises(UserError, match="needs video features"):
         model.open_stores(video=other.folder, audio=other.folder)
+
+
+@pytest.mark.parametrize(("policy", "threshold"), [(THIRD_ROW, 0), (STEADY, 1.5), (DETECTOR, 0.5)])
+def test_any_policy_speaks_alike_in_a_study_and_live(policy, threshold, tmp_path, monkeypatch):
+    monkeypatch.setitem(POLICIES._entries, policy.name, policy)
+    model, features = toy_model(), random_features(0)
+    events = Events(ROWS, {name: store(tmp_path / name, SPECS[name], features[name]) for name in model.features})
+    chosen, times = events.polls.emit(model.levels(policy, events, model.detect(events)), threshold)
+    captions = [live(model, features, threshold, row, policy=policy.name, start=row["start"]) for row in ROWS]
+    assert [caption.text for caption in captions] == model.caption(events, chosen)
+    assert [caption.time for caption in captions] == pytest.approx(times)
+    if policy is THIRD_ROW:
+        assert times[:2] == pytest.approx([3 * 2.56, 4 * 2.56])
+    if policy is STEADY:
+        assert {caption.fired for caption in captions} == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [("share", "yet to come"), ("detector", "is a teacher"), ("constant", "asks no model"), ("clock", "Choose from")],
+)
+def test_a_policy_that_cannot_run_live_is_refused(policy, message):
+    with pytest.raises(UserError, match=message):
+        OnlineCaptioner(toy_model(detector=None), policy=policy)

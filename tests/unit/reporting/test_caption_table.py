@@ -6,12 +6,12 @@ import yaml
 
 from vidgloss.artifacts.caption_scores import CaptionScores, write_caption_scores
 from vidgloss.artifacts.files import write_metadata
-from vidgloss.artifacts.tables import significant
+from vidgloss.artifacts.tables import load_table, significant
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import PAPER, CaptionRun, caption_plan, targets_of
 from vidgloss.experiments.recipes import captioner_recipe
-from vidgloss.reporting.caption_figures import draw_trade_off, publish_figure
-from vidgloss.reporting.caption_table import Results, caption_table
+from vidgloss.reporting.caption_figures import draw_charts, trade_off_charts
+from vidgloss.reporting.publish import publish_plan
 from vidgloss.settings.base import merged
 from vidgloss.settings.study import Study
 
@@ -19,13 +19,13 @@ ROOT = Path(__file__).parents[3]
 DEFAULTS = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
 
 
-def table_of(folder, **settings):
+def table_of(folder, file="tables/caption-latency.json", **settings):
     """With made-up scores of two videos. METEOR is 10 and 20, and two more with each further seed."""
     study = Study.parse(merged(DEFAULTS, settings), "a test")
     plan = caption_plan(study, study.captioning.latencies)
     for method in plan.methods:
-        if method.run:
-            write_card(folder, study, method.run)
+        for run in method.run.repeats(plan.seeds) if method.run else ():
+            write_card(folder / "captioning", study, run)
         for target in targets_of(method.policy, plan.latencies):
             for repeat, name in enumerate(method.scores(target, plan.seeds)):
                 columns = dict.fromkeys(["bleu3", "bleu4", "meteor"], [10 + 2 * repeat, 20 + 2 * repeat])
@@ -34,8 +34,9 @@ def table_of(folder, **settings):
                 scores = CaptionScores(
                     means={}, signature="", details=details, overruns=0, videos=["a", "b"], by_video=columns
                 )
-                write_caption_scores(folder / "scores" / name, scores)
-    return caption_table(Results(folder / "scores", plan))
+                write_caption_scores(folder / "captioning/scores" / name, scores)
+    publish_plan(folder / file, plan, generated=False)
+    return load_table(folder / file)[0]
 
 
 def write_card(folder, study, run):
@@ -79,14 +80,14 @@ def test_a_row_gives_the_mean_over_seeds_and_resamples_videos(tmp_path):
 
 
 def test_a_visual_study_has_every_baseline_and_a_figure(tmp_path):
-    table = table_of(tmp_path, captioning={"audio": {"source": "none"}, "ablation": False, "latencies": [0.8]})
+    visual = {"audio": {"source": "none"}, "ablation": False, "latencies": [0.8]}
+    table = table_of(tmp_path, "figures/latency-quality.json", captioning=visual)
     labels = [f"{name} (visual only)" for name in ("Baseline", "Naive method", "Cut after fixed seconds", "Proposed")]
     assert [row["method"] for row in table.rows] == [*labels, "Best constant caption"]
     assert ["paper_meteor" in row for row in table.rows] == [True, False, False, False, False]
-    figure = draw_trade_off(table)
+    figure = draw_charts(trade_off_charts(table, caption_plan(Study.parse(DEFAULTS, "a test")))[0])
     assert [line.get_label() for line in figure.axes[0].lines] == [*labels, "Best constant caption"]
-    publish_figure(tmp_path / "curve.png", figure, table)
-    assert {path.name for path in tmp_path.glob("curve.*")} == {"curve.png", "curve.pdf", "curve.tsv"}
+    assert {path.suffix for path in tmp_path.glob("figures/latency-quality.*")} == {".json", ".png", ".pdf", ".tsv"}
 
 
 @pytest.mark.parametrize("name", ["av/teacher", "visual/student-s0.65", "av/student-s1-no-st.seed12"])

@@ -7,7 +7,6 @@ import re
 from dataclasses import replace
 from itertools import combinations
 
-import made_up_study
 import numpy as np
 import pytest
 from made_up_report import MARKUP, SMALL, STUDY, caption_page, page_of, record_of, study_folder
@@ -23,8 +22,7 @@ from vidgloss.artifacts.model import ModelCard
 from vidgloss.artifacts.tables import Estimate, Table
 from vidgloss.catalog.metrics import METRICS
 from vidgloss.errors import UserError
-from vidgloss.experiments.captioning import caption_plan
-from vidgloss.experiments.own import OWN_TABLES
+from vidgloss.experiments.captioning import SweepPlan, caption_plan
 from vidgloss.media.decoding import Source
 from vidgloss.media.listings import write_whereabouts
 from vidgloss.reporting.caption_figures import training_charts
@@ -157,8 +155,7 @@ def test_a_lone_text_model_gets_its_score_and_no_word_on_video(folder):
     assert text_of(root.find(".//h1")) == "Translation" and root.find(".//section[@id='video']") is None
 
 
-def test_an_own_studys_findings_come_from_its_comparison(folder, monkeypatch):
-    monkeypatch.setattr(made_up_study, "TABLES", OWN_TABLES)
+def test_an_own_studys_findings_come_from_its_comparison(folder):
     translation = {"models": ["text", "conformer"], "masks": ["none"], "pretraining": ["opensubtitles"]}
     root = parse_page(page_of(folder, "comparison", "video-reliance", comet=OFF, translation=translation))
     links = {question: answer.find("a").get("href") for question, answer in findings_of(root).items()}
@@ -245,7 +242,8 @@ def test_a_captioner_has_one_colour_in_its_curve_and_in_the_figure():
     runs = {"av/student-s0.4": "S = 0.4", "av/student-s0.8": "S = 0.8", "av/teacher": "Baseline"}
     (panel,) = learning_curves([card_of("captioning", name) for name in runs], RunColours([]), plan)
     rows = [{"model": model, "repeat": 1, "epoch": 1, "latency": 1, "meteor": 1} for model in runs.values()]
-    chart, _ = training_charts(Table(title="", columns=[], rows=rows, generated=False), proposed=0.8)
+    points, plan = Table(title="", columns=[], rows=rows, generated=False), SweepPlan(models=[], similarity=0.8)
+    (chart, _), _ = training_charts(points, plan)
     colours = [line.colour for line in chart.lines]
     assert colours == [curve.colour for curve in panel.curves]
     assert colours[1:] == [METHODS["Proposed"], METHODS["Baseline"]] and colours[0] not in METHODS.values()

@@ -9,7 +9,7 @@ from vidgloss.artifacts.files import write_metadata
 from vidgloss.artifacts.tables import load_table
 from vidgloss.errors import UserError
 from vidgloss.experiments.comparisons import compare_runs
-from vidgloss.reporting.translation_tables import publish_plan
+from vidgloss.reporting.publish import publish_plan
 from vidgloss.runs import Run
 
 OFF = {"enabled": False}
@@ -123,7 +123,7 @@ def test_any_runs_can_be_compared_but_only_on_the_same_segments(tmp_path):
     study, runs = study_with(), [Run.parse(f"en-zh/{model}/none/vatex") for model in ("text", "lstm")]
     plan = compare_runs(study, "Mine", [runs], ["Model"])
     write_runs(tmp_path, study, plan)
-    publish_plan(path := tmp_path / "tables/mine.json", plan, generated=False)
+    publish_plan(path := tmp_path / "tables/comparison.json", plan, generated=False)
     gain = load_table(path)[0].rows[1]["delta_bleu"].value
     assert gain == pytest.approx(bleu("lstm/none/vatex") - bleu("text/none/vatex"))
     scores = tmp_path / "translation/en-zh/lstm/none/vatex/scores/test.json"

@@ -77,10 +77,6 @@ def learning_curves(cards: Sequence[ModelCard], colours: RunColours, captions: C
     return [Panel(title, curves) for title, curves in panels.items()]
 
 
-def proposed_similarity(plan: CaptionPlan) -> float:
-    return next(method.run.similarity for method in plan.methods if method.run and method.run.similarity)
-
-
 def _translator(card: ModelCard, colours: RunColours) -> Curve:
     run = replace(Run.parse(card.name), text_only=not card.features)
     model, mask, pretraining = labels_of(run, ["Model", "Mask", "Pretraining"])
@@ -94,7 +90,7 @@ def _translator(card: ModelCard, colours: RunColours) -> Curve:
 def _captioners(cards: Sequence[ModelCard], plan: CaptionPlan) -> Iterator[Curve]:
     """A run has the colour of the first method that rests on it."""
     runs, labels = [CaptionRun.parse(card.name) for card in cards], [method.label for method in plan.methods]
-    students = student_colours((run.similarity for run in runs if run.similarity), proposed_similarity(plan))
+    students = student_colours((run.similarity for run in runs if run.similarity), plan.similarity)
     for card, run in zip(cards, runs, strict=True):
         method: Method | None = next((m for m in plan.methods if m.run and run in m.run.repeats(run.repeat)), None)
         role = f"Student, S = {run.similarity:g}" if run.similarity else "Teacher"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from vidgloss.artifacts.tables import Table, load_table
 from vidgloss.experiments.captioning import CaptionPlan
-from vidgloss.reporting.caption_figures import trade_off_charts, training_charts
+from vidgloss.experiments.tables import TABLES
 from vidgloss.reporting.charts import COINCIDING, Chart, Line
 from vidgloss.reporting.formats import LATEX, full_title
-from vidgloss.reporting.report.curves import proposed_similarity
+from vidgloss.reporting.publish import reporting_code
 from vidgloss.reporting.report.terms import terms_in
 
 
@@ -44,17 +44,5 @@ class Figure:
 
 def read_figure(path: Path, plan: CaptionPlan) -> Figure:
     points, _ = load_table(path.with_suffix(".json"))
-    if path.stem == "caption-training":
-        similarity = proposed_similarity(plan)
-        caption = (
-            "How soon each student speaks (latency) and how well (METEOR) as its training goes on, at the threshold "
-            f"F = 0.5. The student with S = {similarity:g} is the method Proposed. The dashed line is the finished "
-            "teacher."
-        )
-        return Figure(path, points, training_charts(points, similarity), f"{caption} {COINCIDING}")
-    caption = (
-        "Each method's METEOR as it is allowed to wait longer. Up and to the left is better: a good caption with "
-        f"little latency. Bands are {plan.statistics.confidence:.0%} intervals. A dashed line is a method with no wait "
-        "to adjust."
-    )
-    return Figure(path, points, trade_off_charts(points), f"{caption} {COINCIDING}")
+    charts, caption = reporting_code(str(TABLES[path.stem].charts))(points, plan)
+    return Figure(path, points, charts, f"{caption} {COINCIDING}")
