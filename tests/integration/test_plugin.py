@@ -13,7 +13,7 @@ from vidgloss.media.ffmpeg import find_ffmpeg
 
 PLUGIN = Path(__file__).resolve().parents[2] / "examples/plugin"
 COLOURS = {"red": "rot", "green": "grün", "blue": "blau"}
-TRAINING = {"max_epochs": 30, "validate_every": 30, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03}
+TRAINING = {"max_epochs": 30, "validate_every": 30, "batch_size": 9, "warmup_steps": 2, "learning_rate": 0.03}
 TINY = {"width": 16, "heads": 2, "feed_forward": 16, "text_layers": 1, "decoder_layers": 1}
 
 
@@ -28,7 +28,7 @@ def test_a_study_trains_scores_inspects_and_reports_with_a_plug_in(workflow, vid
         colour = list(COLOURS)[number % 3]
         video = ffmpeg.input(f"color={colour}:size={32 + 2 * number}x32:duration=1", format="lavfi")
         video.output(str(tmp_path / f"clips/{number}.mp4")).run(find_ffmpeg(), quiet=True)
-        rows.append(f"{number},car {number} has a colour,das Auto ist ganz {COLOURS[colour]}")
+        rows.append(f"{number},what colour is it,{COLOURS[colour]} ist das Auto")
     (tmp_path / "cars.csv").write_text("\n".join(rows), encoding="utf-8")
     (tmp_path / "mine.yaml").write_text(
         yaml.safe_dump({"extends": "text", "architecture": {"kind": "gru", "width": 24}})
@@ -36,7 +36,7 @@ def test_a_study_trains_scores_inspects_and_reports_with_a_plug_in(workflow, vid
     video = {"source": "videos", "path": "clips", "encoder": "colour", "shards": 1}
     settings = {
         "threads": 1,
-        "corpora": {"cars": {"file": "cars.csv", "video": video, "held_out_share": 0.2}},
+        "corpora": {"cars": {"file": "cars.csv", "video": video, "held_out_share": 0.2, "overlap": "keep"}},
         "models": {"text": {"architecture": TINY, "training": TRAINING}, "mine": "mine.yaml"},
         "translation": {"corpus": "cars", "pair": "en-de", "models": ["text", "mine"], "metrics": ["exact", "chrf"]},
     }
@@ -58,5 +58,5 @@ def test_a_study_trains_scores_inspects_and_reports_with_a_plug_in(workflow, vid
     assert all(f"\n  {name} " in printed("list") for name in ("gru", "colour", "exact", "conformer", "detector"))
     assert all(word in printed("inspect", run / "model") for word in ("gru", "colour"))
     assert "Exact" in printed("inspect", run / "scores/test.json")
-    translated = printed("translate", run / "model", "--video", tmp_path / "clips/2.mp4", stdin="car 2 has a colour")
-    assert translated == "das Auto ist ganz blau\n"
+    translated = printed("translate", run / "model", "--video", tmp_path / "clips/2.mp4", stdin="what colour is it")
+    assert translated == "blau ist das Auto\n"
