@@ -10,6 +10,8 @@ import torch.nn.functional as F
 from vidgloss.artifacts.tokens import END, START, UNKNOWN
 from vidgloss.errors import UserError
 from vidgloss.nn.network import Network
+from vidgloss.nn.transformer import Transformer
+from vidgloss.settings.architectures import TransformerSettings
 from vidgloss.settings.recipes import TranslationRecipe
 
 POSITION_OFFSET = 2  # BART leaves the first rows of its tables unused
@@ -35,7 +37,7 @@ def as_bart(network: Network, recipe: TranslationRecipe) -> Any:
     from transformers import BartConfig, BartForConditionalGeneration
 
     size = recipe.architecture
-    assert size.kind == "transformer"
+    assert isinstance(size, TransformerSettings) and isinstance(network, Transformer)
     settings: dict[str, Any] = {
         "vocab_size": network.embedding.num_embeddings,
         "max_position_embeddings": size.max_positions,

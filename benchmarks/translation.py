@@ -26,7 +26,7 @@ def train_video(setup: Setup, grouped: bool) -> Measured:
     size = setup.pick(cpu=80, gpu=640, tiny=10) if grouped else PAPER_BATCH
     network, recipe = translator(setup, "conformer", training={"batch_size": size, "group_by_clip": grouped})
     pairs = _pairs(setup, network, recipe)
-    padded = PaddedConformer(deepcopy(network).to(setup.device), recipe.architecture.dropout)
+    padded = PaddedConformer(deepcopy(network).to(setup.device), recipe.architecture.described()["dropout"])
 
     def loss(batch: Indices) -> Tensor:
         assert (clips := pairs.sources.clips)

@@ -95,7 +95,7 @@ def vatex_pairs(network: Network, recipe: TranslationRecipe, count: int = 6250) 
     """Each source begins with the id that is END plus the length of its target."""
     random = np.random.default_rng(0)
     lengths = np.resize(sentence_lengths(recipe.tokenizer), (count, 2))
-    ids = (FIRST_PLAIN_TOKEN, network.embedding.num_embeddings)
+    ids = (FIRST_PLAIN_TOKEN, len(network.get_parameter("embedding.weight")))
     text, targets = (Sentences.of([random.integers(*ids, length).tolist() for length in side]) for side in lengths.T)
     text.ids[text.first + 1] = END + lengths[:, 1]
     clip_of, clips = np.arange(count) // CAPTIONS_PER_CLIP, None

@@ -67,3 +67,13 @@ class FakeEngine:
             page = f'<div class="result-container">{answer}</div>'
             body = json.dumps({"translatedText": answer}) if address.path == "/translate" else page
             request.reply(body.encode(), headers={"Content-Type": "text/html; charset=utf-8"})
+
+
+def write_vatex(folder, held_out):
+    """Its first clip, which the seed holds out, has the sentence `held_out`."""
+    texts = [held_out, "One more.", "And another."]
+    clips = [
+        {"videoID": f"{name}_0_9", "enCap": [en], "chCap": [chinese(en)]} for name, en in zip("abc", texts, strict=True)
+    ]
+    (folder / "resources/vatex").mkdir(parents=True)
+    (folder / "resources/vatex/vatex_validation_v1.0.json").write_text(json.dumps(clips))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from loopback import serve
-from mad_samples import chinese, sentences, write_mad_files
+from mad_samples import chinese, sentences, write_mad_files, write_vatex
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
 from vidgloss.artifacts.predictions import write_predictions
@@ -54,12 +54,14 @@ def test_the_scores_are_those_of_comets_own_requirements(models):
 def test_the_filter_keeps_what_comet_scores_highest_and_a_new_threshold_scores_nothing(workflow, models, tmp_path):
     cache_in(tmp_path)
     write_mad_files(tmp_path / "resources/mad", TEXTS)
+    write_vatex(tmp_path, "None of MAD's.")
     (tmp_path / "zh.tsv").write_text("en\tzh\n" + "".join(f"{text}\t{chinese(text)}\n" for text in TEXTS))
     scores = expected(models, "quality")
 
     def keep(**quality):
         mad = {"validation_size": 2, "translation": {"file": "zh.tsv"}, "filter": quality}
         settings = {"mad": mad, "comet": {"filter_model": str(models / "quality/checkpoints/model.ckpt")}}
+        settings["vatex"] = {"splits": "validation-only"}
         printed = workflow(tmp_path, "results/paper/corpora/mad", settings=settings)
         corpus = Corpus(tmp_path / "results/paper/corpora/mad")
         return {int(n) for split in corpus.splits for n in corpus.read(split)["id"].to_pylist()}, corpus, printed

@@ -8,7 +8,7 @@ import threading
 import zipfile
 
 from loopback import serve
-from mad_samples import FakeEngine, chinese, sentences, write_mad_files
+from mad_samples import FakeEngine, chinese, sentences, write_mad_files, write_vatex
 
 from vidgloss.artifacts.corpus import Corpus
 
@@ -20,16 +20,6 @@ SMALL_VATEX = {"vatex": {"splits": "validation-only"}}
 
 def mad_settings(**translation):
     return {"comet": {"enabled": False}, "mad": {"validation_size": 5, "translation": translation}, **SMALL_VATEX}
-
-
-def write_vatex(folder):
-    """Its first clip, which the seed holds out, has the last of MAD's pairs."""
-    texts = [TEXTS[-1], "One more.", "And another."]
-    clips = [
-        {"videoID": f"{name}_0_9", "enCap": [en], "chCap": [chinese(en)]} for name, en in zip("abc", texts, strict=True)
-    ]
-    (folder / "resources/vatex").mkdir(parents=True)
-    (folder / "resources/vatex/vatex_validation_v1.0.json").write_text(json.dumps(clips))
 
 
 def test_a_download_is_built_on_and_then_never_replaced(workflow, tmp_path):
@@ -53,7 +43,7 @@ def test_a_download_is_built_on_and_then_never_replaced(workflow, tmp_path):
 
 
 def test_a_user_without_mad_is_told_before_any_work_and_only_when_it_is_needed(workflow, tmp_path):
-    write_vatex(tmp_path)
+    write_vatex(tmp_path, TEXTS[-1])
     (folder := tmp_path / "resources/opensubtitles").mkdir(parents=True)
     for side in ("en", "zh_cn"):
         (folder / f"OpenSubtitles.en-zh_cn.{side}").write_text("line\n" * 20)
@@ -70,7 +60,7 @@ def test_a_user_without_mad_is_told_before_any_work_and_only_when_it_is_needed(w
 def test_imported_translations_become_the_corpus_which_outlives_the_users_files(workflow, tmp_path):
     write_mad_files(folder := tmp_path / "resources/mad/features", TEXTS)  # as the archive unpacks
     os.renames(folder / "MAD_train.json", folder.parent / "annotations/MAD-v1/MAD_train.json")
-    write_vatex(tmp_path)
+    write_vatex(tmp_path, TEXTS[-1])
     (tmp_path / "my table.tsv").write_text("en\tzh\n" + "".join(f"{text}\t{chinese(text)}\n" for text in TEXTS[1:]))
     settings = mad_settings(file="my table.tsv")
     workflow(tmp_path, MAD, settings=settings)

@@ -51,14 +51,18 @@ Path(sys.argv[2]).write_text(json.dumps([device, int(os.environ["OMP_NUM_THREADS
 
 def test_every_rule_asks_for_what_its_program_needs():
     rules = "\n".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    programs = set()
+    programs = {}
     for name, body in re.findall(r"^ *rule (\w+):\n(.*?)(?=^ *rule\b|^def |\Z)", rules, re.MULTILINE | re.DOTALL):
-        if match := re.search(r'shell:\s+stage\(\s*"(\w+)"', body):
-            programs.add(program := match[1])
+        if match := re.search(r'shell:\s+stage\(\s*"((\w+) )?(\w+)"', body):
+            program = match[3]
+            programs[program] = match[2] or program
+            assert not match[2] or f"def {program}(" in (ROOT / f"pipeline/{match[2]}.py").read_text()
             assert f'**needs("{program}")' in body, name
             assert ("localrule: True" in body) == NEEDS[program].network == (not NEEDS[program].minutes), name
             assert name == program or not NEEDS[program].network
-    assert programs == set(NEEDS) == {path.stem for path in ROOT.glob("pipeline/*.py")}
+    assert programs.keys() == NEEDS.keys() and {*programs.values()} == {
+        path.stem for path in ROOT.glob("pipeline/*.py")
+    }
 
 
 def planned(printed):

@@ -29,7 +29,7 @@ if study.generated:
         resources:
             **needs("generate_events"),
         shell:
-            stage("generate_events", "params.seed", "output.videos")
+            stage("demo_inputs generate_events", "params.seed", "output.videos")
 
 
 rule list_activitynet_videos:
@@ -42,7 +42,7 @@ rule list_activitynet_videos:
     resources:
         **needs("list_activitynet_videos"),
     shell:
-        stage("list_activitynet_videos", "input.annotations", "output.wanted")
+        stage("read_corpora list_activitynet_videos", "input.annotations", "output.wanted")
 
 
 rule prepare_activitynet:
@@ -56,7 +56,7 @@ rule prepare_activitynet:
     resources:
         **needs("prepare_activitynet"),
     shell:
-        stage("prepare_activitynet", "input.annotations", "input.video", "input.audio", "output.corpus")
+        stage("read_corpora prepare_activitynet", "input.annotations", "input.video", "input.audio", "output.corpus")
 
 
 if CAPTIONING.own_corpus:
@@ -84,7 +84,14 @@ if CAPTIONING.own_corpus:
         resources:
             **needs("keep_usable_clips"),
         shell:
-            stage("keep_usable_clips", "input.nominal", "input.features", "input.audio", "params.setting", "output.corpus")
+            stage(
+                "filter_corpora keep_usable_clips",
+                "input.nominal",
+                "input.features",
+                "input.audio",
+                "params.setting",
+                "output.corpus",
+            )
 
 
 rule caption_vocabulary:
@@ -100,4 +107,4 @@ rule caption_vocabulary:
     resources:
         **needs("caption_vocabulary"),
     shell:
-        stage("caption_vocabulary", "input.corpus", "input.glove", "params.width", "output.vocabulary")
+        stage("vocabularies caption_vocabulary", "input.corpus", "input.glove", "params.width", "output.vocabulary")

@@ -119,7 +119,9 @@ rule predict_captions:
 rule score_captions:
     input:
         corpus=EVENTS,
-        predictions=[f"{STUDY}/captioning/{seed}/predictions" for run in RUN_POLICIES for seed in run.repeats(study.seeds)],
+        predictions=[
+            f"{STUDY}/captioning/{seed}/predictions" for run in RUN_POLICIES for seed in run.repeats(study.seeds)
+        ],
     output:
         scores=directory(f"{STUDY}/captioning/scores"),
     log:

@@ -1,4 +1,4 @@
-"""COMET: setting it up where there is a network, then estimating MAD's quality and scoring runs where there may be none."""
+"""COMET: setting it up where there is a network, then scoring MAD and runs where there may be none."""
 
 import hashlib
 from types import SimpleNamespace
@@ -42,7 +42,7 @@ rule set_up_comet:
     resources:
         **needs("set_up_comet"),
     shell:
-        stage("set_up_comet", *COMET_OPTIONS, "output.ready")
+        stage("comet_scores set_up_comet", *COMET_OPTIONS, "output.ready")
 
 
 rule estimate_mad_quality:
@@ -62,7 +62,9 @@ rule estimate_mad_quality:
     resources:
         **needs("estimate_quality"),
     shell:
-        stage("estimate_quality", "input.corpus", *COMET_OPTIONS, "comet_tuning.batch_size", "output.scores")
+        stage(
+            "comet_scores estimate_quality", "input.corpus", *COMET_OPTIONS, "comet_tuning.batch_size", "output.scores"
+        )
 
 
 rule score_comet:
@@ -87,7 +89,7 @@ rule score_comet:
         **needs("score_comet"),
     shell:
         stage(
-            "score_comet",
+            "comet_scores score_comet",
             "input.predictions",
             "input.corpus",
             "params.pair",

@@ -61,10 +61,14 @@ LOGS = f"{STUDY}/logs"
 pipeline = BUNDLE / "pipeline"
 
 
-def stage(program, *fields):
-    """The command that runs pipeline/<program>.py. A field such as "input.corpus" becomes its option --corpus."""
+def stage(name, *fields):
+    """The command that runs pipeline/<name>.py or, for "clips find_videos", that stage of pipeline/clips.py.
+
+    A field such as "input.corpus" becomes its option --corpus.
+    """
+    program, *within = name.split()
     options = (f"--{field.split('.')[-1].replace('_', '-')} {{{field}:q}}" for field in (*fields, "log"))
-    return f"{{python:q}} {{pipeline:q}}/{program}.py {' '.join(options)}"
+    return " ".join(["{python:q}", f"{{pipeline:q}}/{program}.py", *within, *options])
 
 
 def as_json(value):

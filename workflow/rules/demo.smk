@@ -16,7 +16,7 @@ if study.generated:
         resources:
             **needs("generate_vatex"),
         shell:
-            stage("generate_vatex", "output.training", "output.validation", "output.clips", "params.seed")
+            stage("demo_inputs generate_vatex", "output.training", "output.validation", "output.clips", "params.seed")
 
     rule generate_pretraining:
         input:
@@ -37,7 +37,7 @@ if study.generated:
             **needs("generate_pretraining"),
         shell:
             stage(
-                "generate_pretraining",
+                "demo_inputs generate_pretraining",
                 "output.mad",
                 "output.features",
                 "output.translations",

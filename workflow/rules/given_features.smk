@@ -15,7 +15,9 @@ def given_stream(stream):
     return Given("captions", path, stream.encoder, stream.seconds_per_row, not stream.path and not path.is_dir())
 
 
-GIVEN = {f"{CAPTIONS}-{name}": given_stream(stream) for name, stream in CAPTIONING.streams.items() if not stream.is_extracted}
+GIVEN = {
+    f"{CAPTIONS}-{name}": given_stream(stream) for name, stream in CAPTIONING.streams.items() if not stream.is_extracted
+}
 for name, own in study.corpora.items():
     if own.video and own.video.source == "features":
         GIVEN[name] = Given("own", own.video.path, own.video.encoder, own.video.seconds_per_row, False)

@@ -51,4 +51,11 @@ rule mark_videos:
     resources:
         **needs("mark_videos"),
     shell:
-        stage("mark_videos", "input.features", "input.videos", "params.folder", "params.cache", "output.marks")
+        stage(
+            "filter_corpora mark_videos",
+            "input.features",
+            "input.videos",
+            "params.folder",
+            "params.cache",
+            "output.marks",
+        )

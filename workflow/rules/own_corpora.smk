@@ -34,7 +34,7 @@ rule read_own_corpus:
     resources:
         **needs("read_own_corpus"),
     shell:
-        stage("read_own_corpus", "params.layout", "output.corpus", "output.wanted")
+        stage("read_corpora read_own_corpus", "params.layout", "output.corpus", "output.wanted")
 
 
 rule split_own_corpus:
@@ -54,7 +54,14 @@ rule split_own_corpus:
     resources:
         **needs("split_own_corpus"),
     shell:
-        stage("split_own_corpus", "input.given", *HELD_OUT_FIELDS, "params.splitting", "params.seed", "output.corpus")
+        stage(
+            "filter_corpora split_own_corpus",
+            "input.given",
+            *HELD_OUT_FIELDS,
+            "params.splitting",
+            "params.seed",
+            "output.corpus",
+        )
 
 
 rule keep_usable_pairs:
@@ -72,4 +79,4 @@ rule keep_usable_pairs:
     resources:
         **needs("keep_usable_clips"),
     shell:
-        stage("keep_usable_clips", "input.nominal", "input.features", "params.setting", "output.corpus")
+        stage("filter_corpora keep_usable_clips", "input.nominal", "input.features", "params.setting", "output.corpus")

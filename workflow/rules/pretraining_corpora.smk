@@ -22,7 +22,7 @@ rule prepare_opensubtitles:
         **needs("prepare_opensubtitles"),
     shell:
         stage(
-            "prepare_opensubtitles",
+            "read_corpora prepare_opensubtitles",
             "input.english",
             "input.chinese",
             "input.followed_by",
@@ -42,7 +42,7 @@ rule prepare_msrvtt:
     resources:
         **needs("prepare_msrvtt"),
     shell:
-        stage("prepare_msrvtt", "input.annotations", "output.corpus")
+        stage("read_corpora prepare_msrvtt", "input.annotations", "output.corpus")
 
 
 MAD_FILES = mad_files(study)
@@ -86,7 +86,7 @@ rule prepare_mad:
     resources:
         **needs("prepare_mad"),
     shell:
-        stage("prepare_mad", "input.annotations", "output.corpus")
+        stage("read_corpora prepare_mad", "input.annotations", "output.corpus")
 
 
 rule import_mad_features:
@@ -105,7 +105,15 @@ rule import_mad_features:
     resources:
         **needs("import_features"),
     shell:
-        stage("import_features", "input.wanted", "input.path", "params.naming", "params.encoder", "params.cache", "output.features")
+        stage(
+            "import_features",
+            "input.wanted",
+            "input.path",
+            "params.naming",
+            "params.encoder",
+            "params.cache",
+            "output.features",
+        )
 
 
 if study.mad.translation.file:
@@ -121,7 +129,7 @@ if study.mad.translation.file:
         resources:
             **needs("import_mad_translations"),
         shell:
-            stage("import_mad_translations", "input.nominal", "input.table", "output.corpus")
+            stage("translate_mad import_mad_translations", "input.nominal", "input.table", "output.corpus")
 
 else:
     # Not a param: a change of pace must not rerun the translation, and with it every training.
@@ -144,7 +152,7 @@ else:
             **needs("translate_mad"),
         shell:
             stage(
-                "translate_mad",
+                "translate_mad translate_mad",
                 "input.nominal",
                 "params.engine",
                 "params.url",
@@ -172,7 +180,7 @@ rule filter_mad:
         **needs("filter_mad"),
     shell:
         stage(
-            "filter_mad",
+            "filter_corpora filter_mad",
             "input.translated",
             "input.features",
             "input.scores",

@@ -20,9 +20,9 @@ def gpu_threads(wanted, spare_shares=1):
     return max(1, min(wanted, (workflow.resource_settings.cores or 1) // (len(GPU_SLOTS) + spare_shares)))
 
 
-def needs(program):
-    """The resources of a rule that runs pipeline/<program>.py. Each retry asks for more."""
-    need = NEEDS[program].in_miniature() if study.generated else NEEDS[program]
+def needs(stage):
+    """The resources of a rule that runs this stage. Each retry asks for more."""
+    need = NEEDS[stage].in_miniature() if study.generated else NEEDS[stage]
     resources = {"mem_mb": lambda wildcards, attempt: round(1000 * need.gigabytes * attempt)}
     if need.resumes:
         resources["runtime"] = need.minutes

@@ -63,7 +63,14 @@ rule train_pieces:
     resources:
         **needs("train_pieces"),
     shell:
-        stage("train_pieces", "input.corpora", "params.pieces", "params.sample", "params.seed", "output.tokenizer")
+        stage(
+            "vocabularies train_pieces",
+            "input.corpora",
+            "params.pieces",
+            "params.sample",
+            "params.seed",
+            "output.tokenizer",
+        )
 
 
 rule train_words:
@@ -78,7 +85,7 @@ rule train_words:
     resources:
         **needs("train_words"),
     shell:
-        stage("train_words", "input.corpus", "params.min_count", "output.tokenizer")
+        stage("vocabularies train_words", "input.corpus", "params.min_count", "output.tokenizer")
 
 
 rule tokenize_corpus:
@@ -99,7 +106,7 @@ rule tokenize_corpus:
         **needs("tokenize_corpus"),
     shell:
         stage(
-            "tokenize_corpus",
+            "vocabularies tokenize_corpus",
             "input.corpus",
             "input.tokenizer",
             "wildcards.language",

@@ -30,7 +30,12 @@ rule score_translations:
         **needs("score_translations"),
     shell:
         stage(
-            "score_translations", "input.predictions", "input.corpus", "params.language", "params.metrics", "output.scores"
+            "score_translations",
+            "input.predictions",
+            "input.corpus",
+            "params.language",
+            "params.metrics",
+            "output.scores",
         )
 
 

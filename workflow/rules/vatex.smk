@@ -23,7 +23,7 @@ rule prepare_vatex:
         **needs("prepare_vatex"),
     shell:
         stage(
-            "prepare_vatex",
+            "read_corpora prepare_vatex",
             "input.training",
             "input.validation",
             "params.held_out_share",
@@ -42,7 +42,7 @@ rule list_vatex_clips:
     resources:
         **needs("list_vatex_clips"),
     shell:
-        stage("list_vatex_clips", "input.training", "input.validation", "output.wanted")
+        stage("read_corpora list_vatex_clips", "input.training", "input.validation", "output.wanted")
 
 
 include: "video_features.smk"
@@ -60,4 +60,4 @@ rule keep_usable_vatex:
     resources:
         **needs("keep_usable_clips"),
     shell:
-        stage("keep_usable_clips", "input.nominal", "input.features", *HELD_OUT_FIELDS, "output.corpus")
+        stage("filter_corpora keep_usable_clips", "input.nominal", "input.features", *HELD_OUT_FIELDS, "output.corpus")

@@ -83,7 +83,7 @@ rule download_clips:
         downloads=1,
     shell:
         stage(
-            "download_clips",
+            "clips download_clips",
             "input.wanted",
             "wildcards.shard",
             "params.shards",
@@ -115,7 +115,7 @@ rule finish_downloads:
         **needs("finish_downloads"),
     shell:
         stage(
-            "finish_downloads",
+            "clips finish_downloads",
             "input.wanted",
             "params.cache",
             "params.download",
@@ -141,7 +141,7 @@ rule find_videos:
     resources:
         **needs("find_videos"),
     shell:
-        stage("find_videos", "input.wanted", "params.folder", "output.videos")
+        stage("clips find_videos", "input.wanted", "params.folder", "output.videos")
 
 
 rule fetch_clip_weights:
@@ -153,7 +153,7 @@ rule fetch_clip_weights:
     resources:
         **needs("fetch_clip_weights"),
     shell:
-        stage("fetch_clip_weights", "wildcards.encoder", "output.receipt")
+        stage("clips fetch_clip_weights", "wildcards.encoder", "output.receipt")
 
 
 rule extract_features:
@@ -177,7 +177,7 @@ rule extract_features:
         **needs("extract_features"),
     shell:
         stage(
-            "extract_features",
+            "clips extract_features",
             "input.videos",
             "wildcards.shard",
             "params.shards",
@@ -205,4 +205,6 @@ rule store_features:
     resources:
         **needs("store_features"),
     shell:
-        stage("store_features", "input.wanted", "input.rows", "params.encoder", "output.features", "output.missing")
+        stage(
+            "clips store_features", "input.wanted", "input.rows", "params.encoder", "output.features", "output.missing"
+        )

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from vidgloss.engine.needs import NEEDS
+from vidgloss.engine.needs import NEEDS, stage_of
 
 
 def claim(locks: Path, gpus: Sequence[str]) -> str:
@@ -30,7 +30,7 @@ def claim(locks: Path, gpus: Sequence[str]) -> str:
 
 
 def main(locks: str, gpus: str, program: str, *arguments: str) -> None:
-    wants_one = gpus != "none" and NEEDS[Path(program).stem].gpu
+    wants_one = gpus != "none" and NEEDS[stage_of(program, *arguments)].gpu
     os.environ["CUDA_VISIBLE_DEVICES"] = claim(Path(locks), gpus.split(",")) if wants_one else ""
     os.execv(sys.executable, [sys.executable, program, *arguments])
 

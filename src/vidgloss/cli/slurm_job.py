@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidgloss.cli.failures import reporting_failures
-from vidgloss.engine.needs import NEEDS
+from vidgloss.engine.needs import NEEDS, stage_of
 
 logger = logging.getLogger("vidgloss")
 
@@ -29,7 +29,7 @@ MIN_SECONDS_TO_SAVE = 30
 def main(program: str, *arguments: str) -> int:
     if not {"CUDA_VISIBLE_DEVICES", "SLURM_STEP_GPUS"} & os.environ.keys():
         os.environ["CUDA_VISIBLE_DEVICES"] = ""  # not every site hides the GPUs that a job was not given
-    resumes, ended_by_slurm = NEEDS[Path(program).stem].resumes, threading.Event()
+    resumes, ended_by_slurm = NEEDS[stage_of(program, *arguments)].resumes, threading.Event()
     resume = Path(arguments[arguments.index("--model") + 1]).with_name("resume") if resumes else None
     saved_before = last_save(resume)
 

@@ -1,4 +1,4 @@
-"""Runs a program of `pipeline/`. Its command line is the signature of its main function."""
+"""Runs a program of `pipeline/`. A stage's command line is the signature of its function."""
 
 import argparse
 import inspect
@@ -15,19 +15,39 @@ from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.cli.failures import reporting_failures
 from vidgloss.engine import kept
 from vidgloss.engine.claims import Order, join_run, order_for, use_own_scratch
-from vidgloss.engine.needs import NEEDS
+from vidgloss.engine.needs import NEEDS, stage_of
 
 
-def run_stage(main: Callable[..., None]) -> None:
-    """Call `main` with one `--option` for each of its parameters.
+def run_stage(*stages: Callable[..., None]) -> None:
+    """Call a program's one stage, or that of several which the first word names."""
+    about = sys.modules[stages[0].__module__].__doc__
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
+    choice = parser.add_subparsers(required=True, metavar="STAGE") if len(stages) > 1 else None
+    for stage in stages:
+        summary = (stage.__doc__ or "").replace("%", "%%")
+        _add_options(choice.add_parser(stage.__name__, help=summary) if choice else parser, stage)
+    arguments = vars(parser.parse_args())
+    main = arguments.pop("stage")
+    with reporting_failures(arguments.pop("log")):
+        join_run()
+        use_own_scratch()
+        given = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
+        paths = [item for item in given if isinstance(item, Path)]
+        for path in paths:
+            verify_checksums(path)
+        name = stage_of(*sys.argv)
+        orders = [order for order in map(order_for, paths) if order and order.rule == name and NEEDS[name].kept]
+        if not orders:
+            main(**arguments)
+        elif not kept.reuse(output := Path(orders[0].outputs[0]), _key(orders[0], paths)):
+            main(**arguments)
+            kept.keep(output)
 
-    A list takes any number of values, an optional parameter one or none, and settings or a dict take JSON.
-    """
-    parser = argparse.ArgumentParser(
-        description=sys.modules[main.__module__].__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    hints = get_type_hints(main)
-    for name, parameter in inspect.signature(main).parameters.items():
+
+def _add_options(parser: argparse.ArgumentParser, stage: Callable[..., None]) -> None:
+    """A list takes any number of values, an optional parameter one or none, and settings or a dict take JSON."""
+    hints = get_type_hints(stage)
+    for name, parameter in inspect.signature(stage).parameters.items():
         hint, values = hints[name], None
         if get_origin(hint) is list:
             hint, values = get_args(hint)[0], "*"
@@ -37,21 +57,7 @@ def run_stage(main: Callable[..., None]) -> None:
         option = "--" + name.replace("_", "-")
         parser.add_argument(option, type=_converter(hint), nargs=values, required=required, default=parameter.default)
     parser.add_argument("--log", type=Path, help="a file that also receives the messages")
-    arguments = vars(parser.parse_args())
-    with reporting_failures(arguments.pop("log")):
-        join_run()
-        use_own_scratch()
-        given = (item for value in arguments.values() for item in (value if isinstance(value, list) else [value]))
-        paths = [item for item in given if isinstance(item, Path)]
-        for path in paths:
-            verify_checksums(path)
-        program = Path(sys.argv[0]).stem
-        orders = [order for order in map(order_for, paths) if order and order.rule == program and NEEDS[program].kept]
-        if not orders:
-            main(**arguments)
-        elif not kept.reuse(output := Path(orders[0].outputs[0]), _key(orders[0], paths)):
-            main(**arguments)
-            kept.keep(output)
+    parser.set_defaults(stage=stage)
 
 
 def _key(order: Order, paths: list[Path]) -> str:

@@ -27,6 +27,7 @@ def _scene(sight: Words, random: np.random.Generator) -> Scene:
 
 
 def generate_vatex(training: Path, validation: Path, clips: Path, seed: int) -> None:
+    """Generate the demo's clips, and their captions in VATEX's format."""
     random = np.random.default_rng(seed)
     with atomic_folder(clips) as folder:
         for path, count in ((training, TRAINING_CLIPS), (validation, VALIDATION_CLIPS)):

@@ -1,6 +1,7 @@
-"""What a job of each program in `pipeline/` asks for. The figures are for the papers' data and models."""
+"""What a job of each stage in `pipeline/` asks for. The figures are for the papers' data and models."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -8,7 +9,7 @@ class Needs:
     gigabytes: float  # of main memory
     minutes: int = 0
     gpu: bool = False
-    network: bool = False  # its rule has the program's name, and runs on the submitting host without a time limit
+    network: bool = False  # its rule has the stage's name, and runs on the submitting host without a time limit
     resumes: bool = False  # it saves its state in resume/ beside its model, and so may take any number of time limits
     kept: bool = False  # its result is dear, and is kept under a key of its inputs. A training makes its own key
 
@@ -70,3 +71,8 @@ NEEDS = {
     "make_table": Needs(2, 60),
     "write_report": Needs(4, 30),
 }
+
+
+def stage_of(program: str, *arguments: str) -> str:
+    """The stage that a command line runs: its first word, if a program holds several, or else the program's name."""
+    return arguments[0] if arguments and arguments[0] in NEEDS else Path(program).stem
