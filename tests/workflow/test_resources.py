@@ -26,13 +26,13 @@ rule train:
     log: "train{{n}}.log"
     threads: gpu_threads(study.threads)
     resources: **needs("train_translator")
-    shell: stage("train_translator", "output.seen")
+    shell: stage("train_translator", output="seen")
 
 rule other:
     output: seen="other.json"
     log: "other.log"
     resources: **needs("prepare_vatex")
-    shell: stage("prepare_vatex", "output.seen")
+    shell: stage("prepare_vatex", output="seen")
 """
 PROGRAM = """
 import json, os, sys, time

@@ -29,7 +29,7 @@ if study.generated:
         resources:
             **needs("generate_events"),
         shell:
-            stage("demo_inputs generate_events", "params.seed", "output.videos")
+            stage("demo_inputs generate_events", params="seed", output="videos")
 
 
 rule list_activitynet_videos:
@@ -42,7 +42,7 @@ rule list_activitynet_videos:
     resources:
         **needs("list_activitynet_videos"),
     shell:
-        stage("read_corpora list_activitynet_videos", "input.annotations", "output.wanted")
+        stage("read_corpora list_activitynet_videos", input="annotations", output="wanted")
 
 
 rule prepare_activitynet:
@@ -56,7 +56,7 @@ rule prepare_activitynet:
     resources:
         **needs("prepare_activitynet"),
     shell:
-        stage("read_corpora prepare_activitynet", "input.annotations", "input.video", "input.audio", "output.corpus")
+        stage("read_corpora prepare_activitynet", input="annotations video audio", output="corpus")
 
 
 if CAPTIONING.own_corpus:
@@ -84,14 +84,7 @@ if CAPTIONING.own_corpus:
         resources:
             **needs("keep_usable_clips"),
         shell:
-            stage(
-                "filter_corpora keep_usable_clips",
-                "input.nominal",
-                "input.features",
-                "input.audio",
-                "params.setting",
-                "output.corpus",
-            )
+            stage("filter_corpora keep_usable_clips", input="nominal features audio", params="setting", output="corpus")
 
 
 rule caption_vocabulary:
@@ -107,4 +100,4 @@ rule caption_vocabulary:
     resources:
         **needs("caption_vocabulary"),
     shell:
-        stage("vocabularies caption_vocabulary", "input.corpus", "input.glove", "params.width", "output.vocabulary")
+        stage("vocabularies caption_vocabulary", input="corpus glove", params="width", output="vocabulary")

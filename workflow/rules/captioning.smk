@@ -55,17 +55,9 @@ rule train_captioner:
     shell:
         stage(
             "train_captioner",
-            "params.run",
-            "params.recipe",
-            "params.seed",
-            "params.revision",
-            "params.from_teacher",
-            "input.corpus",
-            "input.vocabulary",
-            "input.video",
-            "input.audio",
-            "input.teacher",
-            "output.model",
+            input="corpus vocabulary video audio teacher",
+            params="run recipe seed revision from_teacher",
+            output="model",
         )
 
 
@@ -81,7 +73,7 @@ rule detect_ends:
     resources:
         **needs("detect_ends"),
     shell:
-        stage("detect_ends", "input.model", "input.corpus", "input.video", "input.audio", "output.probabilities")
+        stage("detect_ends", input="model corpus video audio", output="probabilities")
 
 
 rule predict_captions:
@@ -104,15 +96,9 @@ rule predict_captions:
     shell:
         stage(
             "predict_captions",
-            "input.model",
-            "input.corpus",
-            "input.video",
-            "input.audio",
-            "input.probabilities",
-            "params.policies",
-            "params.latencies",
-            "params.curve",
-            "output.predictions",
+            input="model corpus video audio probabilities",
+            params="policies latencies curve",
+            output="predictions",
         )
 
 
@@ -132,4 +118,4 @@ rule score_captions:
     resources:
         **needs("score_captions"),
     shell:
-        stage("score_captions", "input.corpus", "input.predictions", "output.scores")
+        stage("score_captions", input="corpus predictions", output="scores")

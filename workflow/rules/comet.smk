@@ -10,7 +10,6 @@ from vidgloss.runs import Run
 COMET_PYTHON = str(study.comet.python) if study.comet.python else []
 # Not a param: the size of a batch does not bear on the scores.
 comet_tuning = SimpleNamespace(batch_size=study.comet.batch_size)
-COMET_OPTIONS = ("params.model", "params.python", "params.cache")
 
 
 def comet_ready(model):
@@ -42,7 +41,7 @@ rule set_up_comet:
     resources:
         **needs("set_up_comet"),
     shell:
-        stage("comet_scores set_up_comet", *COMET_OPTIONS, "output.ready")
+        stage("comet_scores set_up_comet", params="model python cache", output="ready")
 
 
 rule estimate_mad_quality:
@@ -63,7 +62,11 @@ rule estimate_mad_quality:
         **needs("estimate_quality"),
     shell:
         stage(
-            "comet_scores estimate_quality", "input.corpus", *COMET_OPTIONS, "comet_tuning.batch_size", "output.scores"
+            "comet_scores estimate_quality",
+            "comet_tuning.batch_size",
+            input="corpus",
+            params="model python cache",
+            output="scores",
         )
 
 
@@ -90,10 +93,8 @@ rule score_comet:
     shell:
         stage(
             "comet_scores score_comet",
-            "input.predictions",
-            "input.corpus",
-            "params.pair",
-            *COMET_OPTIONS,
             "comet_tuning.batch_size",
-            "output.scores",
+            input="predictions corpus",
+            params="pair model python cache",
+            output="scores",
         )

@@ -61,13 +61,14 @@ LOGS = f"{STUDY}/logs"
 pipeline = BUNDLE / "pipeline"
 
 
-def stage(name, *fields):
+def stage(name, *others, **sections):
     """The command that runs pipeline/<name>.py or, for "clips find_videos", that stage of pipeline/clips.py.
 
-    A field such as "input.corpus" becomes its option --corpus.
+    With input="corpus model", the options --corpus and --model take those inputs. `others` are such as "threads".
     """
     program, *within = name.split()
-    options = (f"--{field.split('.')[-1].replace('_', '-')} {{{field}:q}}" for field in (*fields, "log"))
+    fields = [*others, *(f"{section}.{key}" for section, keys in sections.items() for key in keys.split()), "log"]
+    options = (f"--{field.split('.')[-1].replace('_', '-')} {{{field}:q}}" for field in fields)
     return " ".join(["{python:q}", f"{{pipeline:q}}/{program}.py", *within, *options])
 
 

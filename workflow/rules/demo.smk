@@ -16,7 +16,7 @@ if study.generated:
         resources:
             **needs("generate_vatex"),
         shell:
-            stage("demo_inputs generate_vatex", "output.training", "output.validation", "output.clips", "params.seed")
+            stage("demo_inputs generate_vatex", params="seed", output="training validation clips")
 
     rule generate_pretraining:
         input:
@@ -38,12 +38,6 @@ if study.generated:
         shell:
             stage(
                 "demo_inputs generate_pretraining",
-                "output.mad",
-                "output.features",
-                "output.translations",
-                "output.english",
-                "output.chinese",
-                "output.msrvtt",
-                "params.encoder",
-                "params.seed",
+                params="encoder seed",
+                output="mad features translations english chinese msrvtt",
             )

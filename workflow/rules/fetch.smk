@@ -20,4 +20,4 @@ if TO_FETCH:
         resources:
             **needs("fetch"),
         shell:
-            stage("fetch", "wildcards.source", "output.file")
+            stage("fetch", wildcards="source", output="file")

@@ -49,12 +49,4 @@ rule import_features:
     resources:
         **needs("import_features"),
     shell:
-        stage(
-            "import_features",
-            "input.wanted",
-            "params.path",
-            "params.naming",
-            "params.encoder",
-            "params.seconds_per_row",
-            "output.features",
-        )
+        stage("import_features", input="wanted", params="path naming encoder seconds_per_row", output="features")

@@ -2,8 +2,6 @@
 
 from types import SimpleNamespace
 
-HELD_OUT_FIELDS = ("input.followed_by", "input.marks", "input.later_marks")
-
 
 def marks_of(name):
     return f"{STUDY}/clips/{name}/marks.json"
@@ -51,11 +49,4 @@ rule mark_videos:
     resources:
         **needs("mark_videos"),
     shell:
-        stage(
-            "filter_corpora mark_videos",
-            "input.features",
-            "input.videos",
-            "params.folder",
-            "params.cache",
-            "output.marks",
-        )
+        stage("filter_corpora mark_videos", input="features videos", params="folder cache", output="marks")

@@ -34,7 +34,7 @@ rule read_own_corpus:
     resources:
         **needs("read_own_corpus"),
     shell:
-        stage("read_corpora read_own_corpus", "params.layout", "output.corpus", "output.wanted")
+        stage("read_corpora read_own_corpus", params="layout", output="corpus wanted")
 
 
 rule split_own_corpus:
@@ -56,11 +56,9 @@ rule split_own_corpus:
     shell:
         stage(
             "filter_corpora split_own_corpus",
-            "input.given",
-            *HELD_OUT_FIELDS,
-            "params.splitting",
-            "params.seed",
-            "output.corpus",
+            input="given followed_by marks later_marks",
+            params="splitting seed",
+            output="corpus",
         )
 
 
@@ -79,4 +77,4 @@ rule keep_usable_pairs:
     resources:
         **needs("keep_usable_clips"),
     shell:
-        stage("filter_corpora keep_usable_clips", "input.nominal", "input.features", "params.setting", "output.corpus")
+        stage("filter_corpora keep_usable_clips", input="nominal features", params="setting", output="corpus")

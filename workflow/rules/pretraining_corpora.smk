@@ -23,12 +23,9 @@ rule prepare_opensubtitles:
     shell:
         stage(
             "read_corpora prepare_opensubtitles",
-            "input.english",
-            "input.chinese",
-            "input.followed_by",
-            "params.validation_share",
-            "params.seed",
-            "output.corpus",
+            input="english chinese followed_by",
+            params="validation_share seed",
+            output="corpus",
         )
 
 
@@ -42,7 +39,7 @@ rule prepare_msrvtt:
     resources:
         **needs("prepare_msrvtt"),
     shell:
-        stage("read_corpora prepare_msrvtt", "input.annotations", "output.corpus")
+        stage("read_corpora prepare_msrvtt", input="annotations", output="corpus")
 
 
 MAD_FILES = mad_files(study)
@@ -86,7 +83,7 @@ rule prepare_mad:
     resources:
         **needs("prepare_mad"),
     shell:
-        stage("read_corpora prepare_mad", "input.annotations", "output.corpus")
+        stage("read_corpora prepare_mad", input="annotations", output="corpus")
 
 
 rule import_mad_features:
@@ -105,15 +102,7 @@ rule import_mad_features:
     resources:
         **needs("import_features"),
     shell:
-        stage(
-            "import_features",
-            "input.wanted",
-            "input.path",
-            "params.naming",
-            "params.encoder",
-            "params.cache",
-            "output.features",
-        )
+        stage("import_features", input="wanted path", params="naming encoder cache", output="features")
 
 
 if study.mad.translation.file:
@@ -129,7 +118,7 @@ if study.mad.translation.file:
         resources:
             **needs("import_mad_translations"),
         shell:
-            stage("translate_mad import_mad_translations", "input.nominal", "input.table", "output.corpus")
+            stage("translate_mad import_mad_translations", input="nominal table", output="corpus")
 
 else:
     # Not a param: a change of pace must not rerun the translation, and with it every training.
@@ -153,12 +142,10 @@ else:
         shell:
             stage(
                 "translate_mad translate_mad",
-                "input.nominal",
-                "params.engine",
-                "params.url",
                 "engine_tuning.pace",
-                "params.cache",
-                "output.corpus",
+                input="nominal",
+                params="engine url cache",
+                output="corpus",
             )
 
 
@@ -181,14 +168,9 @@ rule filter_mad:
     shell:
         stage(
             "filter_corpora filter_mad",
-            "input.translated",
-            "input.features",
-            "input.scores",
-            *HELD_OUT_FIELDS,
-            "params.quality",
-            "params.validation_size",
-            "params.seed",
-            "output.corpus",
+            input="translated features scores followed_by marks later_marks",
+            params="quality validation_size seed",
+            output="corpus",
         )
 
 
@@ -215,4 +197,4 @@ rule measure_richness:
     resources:
         **needs("measure_richness"),
     shell:
-        stage("measure_richness", "input.text", "params.seed", "output.richness")
+        stage("measure_richness", input="text", params="seed", output="richness")

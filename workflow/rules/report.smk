@@ -48,4 +48,4 @@ rule report:
     resources:
         **needs("write_report"),
     shell:
-        stage("write_report", "input.results", "params.captions", "threads", "output.page")
+        stage("write_report", "threads", input="results", params="captions", output="page")

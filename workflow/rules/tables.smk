@@ -57,7 +57,7 @@ rule make_table:
     resources:
         **needs("make_table"),
     shell:
-        stage("make_table", "params.plan", "params.generated", "output.table")
+        stage("make_table", params="plan generated", output="table")
 
 
 use rule make_table as draw_figure with:

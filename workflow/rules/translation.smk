@@ -63,14 +63,7 @@ rule train_pieces:
     resources:
         **needs("train_pieces"),
     shell:
-        stage(
-            "vocabularies train_pieces",
-            "input.corpora",
-            "params.pieces",
-            "params.sample",
-            "params.seed",
-            "output.tokenizer",
-        )
+        stage("vocabularies train_pieces", input="corpora", params="pieces sample seed", output="tokenizer")
 
 
 rule train_words:
@@ -85,7 +78,7 @@ rule train_words:
     resources:
         **needs("train_words"),
     shell:
-        stage("vocabularies train_words", "input.corpus", "params.min_count", "output.tokenizer")
+        stage("vocabularies train_words", input="corpus", params="min_count", output="tokenizer")
 
 
 rule tokenize_corpus:
@@ -107,12 +100,10 @@ rule tokenize_corpus:
     shell:
         stage(
             "vocabularies tokenize_corpus",
-            "input.corpus",
-            "input.tokenizer",
-            "wildcards.language",
-            "wildcards.mask",
-            "params.seed",
-            "output.tokens",
+            wildcards="language mask",
+            input="corpus tokenizer",
+            params="seed",
+            output="tokens",
         )
 
 
@@ -133,17 +124,10 @@ rule train_translator:
     shell:
         stage(
             "train_translator",
-            "wildcards.run",
-            "params.recipe",
-            "params.seed",
-            "params.revision",
-            "input.corpus",
-            "input.tokenizer",
-            "input.source",
-            "input.target",
-            "input.features",
-            "input.parent",
-            "output.model",
+            wildcards="run",
+            input="corpus tokenizer source target features parent",
+            params="recipe seed revision",
+            output="model",
         )
 
 
@@ -167,11 +151,8 @@ rule predict_translations:
     shell:
         stage(
             "predict_translations",
-            "input.model",
-            "input.corpus",
-            "input.source",
-            "input.features",
-            "wildcards.condition",
-            "params.seed",
-            "output.predictions",
+            wildcards="condition",
+            input="model corpus source features",
+            params="seed",
+            output="predictions",
         )

@@ -29,14 +29,7 @@ rule score_translations:
     resources:
         **needs("score_translations"),
     shell:
-        stage(
-            "score_translations",
-            "input.predictions",
-            "input.corpus",
-            "params.language",
-            "params.metrics",
-            "output.scores",
-        )
+        stage("score_translations", input="predictions corpus", params="language metrics", output="scores")
 
 
 # The sheets are not declared, so that Snakemake never deletes one that was filled in where it lay.
@@ -57,13 +50,4 @@ rule rating_sheets:
     resources:
         **needs("write_rating_sheets"),
     shell:
-        stage(
-            "write_rating_sheets",
-            "params.study",
-            "input.corpus",
-            "params.groups",
-            "params.settings",
-            "params.seed",
-            "output.instructions",
-            "output.key",
-        )
+        stage("write_rating_sheets", input="corpus", params="study groups settings seed", output="instructions key")

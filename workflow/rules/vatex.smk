@@ -22,14 +22,7 @@ rule prepare_vatex:
     resources:
         **needs("prepare_vatex"),
     shell:
-        stage(
-            "read_corpora prepare_vatex",
-            "input.training",
-            "input.validation",
-            "params.held_out_share",
-            "params.seed",
-            "output.corpus",
-        )
+        stage("read_corpora prepare_vatex", input="training validation", params="held_out_share seed", output="corpus")
 
 
 rule list_vatex_clips:
@@ -42,7 +35,7 @@ rule list_vatex_clips:
     resources:
         **needs("list_vatex_clips"),
     shell:
-        stage("read_corpora list_vatex_clips", "input.training", "input.validation", "output.wanted")
+        stage("read_corpora list_vatex_clips", input="training validation", output="wanted")
 
 
 include: "video_features.smk"
@@ -60,4 +53,6 @@ rule keep_usable_vatex:
     resources:
         **needs("keep_usable_clips"),
     shell:
-        stage("filter_corpora keep_usable_clips", "input.nominal", "input.features", *HELD_OUT_FIELDS, "output.corpus")
+        stage(
+            "filter_corpora keep_usable_clips", input="nominal features followed_by marks later_marks", output="corpus"
+        )

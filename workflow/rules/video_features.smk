@@ -84,13 +84,10 @@ rule download_clips:
     shell:
         stage(
             "clips download_clips",
-            "input.wanted",
-            "wildcards.shard",
-            "params.shards",
-            "params.cache",
-            "params.download",
-            "params.stall_seconds",
-            "output.tried",
+            wildcards="shard",
+            input="wanted",
+            params="shards cache download stall_seconds",
+            output="tried",
         )
 
 
@@ -114,14 +111,7 @@ rule finish_downloads:
     resources:
         **needs("finish_downloads"),
     shell:
-        stage(
-            "clips finish_downloads",
-            "input.wanted",
-            "params.cache",
-            "params.download",
-            "params.stall_seconds",
-            "output.videos",
-        )
+        stage("clips finish_downloads", input="wanted", params="cache download stall_seconds", output="videos")
 
 
 rule find_videos:
@@ -141,7 +131,7 @@ rule find_videos:
     resources:
         **needs("find_videos"),
     shell:
-        stage("clips find_videos", "input.wanted", "params.folder", "output.videos")
+        stage("clips find_videos", input="wanted", params="folder", output="videos")
 
 
 rule fetch_clip_weights:
@@ -153,7 +143,7 @@ rule fetch_clip_weights:
     resources:
         **needs("fetch_clip_weights"),
     shell:
-        stage("clips fetch_clip_weights", "wildcards.encoder", "output.receipt")
+        stage("clips fetch_clip_weights", wildcards="encoder", output="receipt")
 
 
 rule extract_features:
@@ -178,14 +168,11 @@ rule extract_features:
     shell:
         stage(
             "clips extract_features",
-            "input.videos",
-            "wildcards.shard",
-            "params.shards",
-            "params.encoder",
-            "params.stall_seconds",
             "threads",
-            "params.cache",
-            "output.rows",
+            wildcards="shard",
+            input="videos",
+            params="shards encoder stall_seconds cache",
+            output="rows",
         )
 
 
@@ -205,6 +192,4 @@ rule store_features:
     resources:
         **needs("store_features"),
     shell:
-        stage(
-            "clips store_features", "input.wanted", "input.rows", "params.encoder", "output.features", "output.missing"
-        )
+        stage("clips store_features", input="wanted rows", params="encoder", output="features missing")
