@@ -112,6 +112,7 @@ def begin_run(dag, origins, signed):
     def end_run():
         with suppress(OSError):  # the next run does the same
             origins.end()
+            claims.clear_own_jobs()
 
     follow_run(dag)
 

@@ -101,11 +101,22 @@ def order_for(output: Path) -> Order | None:
 
 def stop_own_jobs() -> None:
     """End this run's claim, which stops its jobs everywhere within seconds. Those on this host are told at once."""
-    (run := Path(os.environ[RUN_VARIABLE])).unlink(missing_ok=True)
-    for job in FOLDER.glob(f"{run.stem}.*.job"):
-        if (details := presence.describe(job)).get("host") == os.uname().nodename and presence.is_alive(job):
-            with suppress(ProcessLookupError):
-                os.kill(details["process"], signal.SIGTERM)
+    Path(os.environ[RUN_VARIABLE]).unlink(missing_ok=True)
+    for job in filter(presence.is_alive, _own_jobs_here()):
+        with suppress(ProcessLookupError, KeyError):  # it has just ended
+            os.kill(presence.describe(job)["process"], signal.SIGTERM)
+
+
+def clear_own_jobs() -> None:
+    """Remove the temporary files, which may hold cookies, of this run's jobs that a signal has ended on this host."""
+    for job in _own_jobs_here():
+        if not presence.is_alive(job):
+            presence.clear_away(job)
+
+
+def _own_jobs_here() -> list[Path]:
+    jobs = FOLDER.glob(f"{Path(os.environ[RUN_VARIABLE]).stem}.*.job")
+    return [job for job in jobs if presence.describe(job).get("host") == os.uname().nodename]
 
 
 def _whereabouts(path: Path) -> str:
