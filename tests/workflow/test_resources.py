@@ -56,7 +56,7 @@ def test_every_rule_asks_for_what_its_program_needs():
         if match := re.search(r'shell:\s+stage\(\s*"((\w+) )?(\w+)"', body):
             program = match[3]
             programs[program] = match[2] or program
-            assert not match[2] or f"def {program}(" in (ROOT / f"pipeline/{match[2]}.py").read_text()
+            assert not match[2] or program in (ROOT / f"pipeline/{match[2]}.py").read_text().rpartition("run_stage(")[2]
             assert f'**needs("{program}")' in body, name
             assert ("localrule: True" in body) == NEEDS[program].network == (not NEEDS[program].minutes), name
             assert name == program or not NEEDS[program].network

@@ -6,9 +6,9 @@ from PIL import Image
 from sample_videos import number_on, numbered_video
 from torchvision.models.optical_flow import Raft_Large_Weights
 
+from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.errors import UserError
 from vidgloss.inference.videos import encoder_of
-from vidgloss.media import i3d
 from vidgloss.media.decoding import Source, decode
 from vidgloss.media.imported_features import given_spec
 from vidgloss.nn.i3d import I3dNetwork
@@ -100,7 +100,8 @@ def test_the_networks_get_the_central_crops_scaled_from_minus_one_to_one(encoder
 
 
 def test_rafts_checksum_is_the_one_in_torchvisions_name():
-    assert i3d.RAFT_WEIGHTS.name.endswith(f"-{i3d.RAFT_WEIGHTS.sha256}.pth")
+    raft = ENCODERS["i3d"].checkpoints[-1]
+    assert raft.url == Raft_Large_Weights.C_T_SKHT_V1.url and raft.name.endswith(f"-{raft.sha256}.pth")
 
 
 def test_rafts_weights_are_torchvisions_sintel_model(encoder):
