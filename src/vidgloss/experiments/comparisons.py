@@ -16,16 +16,16 @@ def against_text(study: Study) -> Contest:
     texts = [model for model in study.translation.models if not translation_recipe(study, model).uses_video]
     texts.sort(key=lambda model: model not in MODELS)
     meaning = "a video model's score less that of the text-only model with the same mask and pretraining"
-    rival = Rival(heading="text", meaning=meaning, every_metric=True)
-    return Contest("text", rival, lambda run: texts[0] if texts and run.sees_video else None)
+    rival = Rival(key="text", heading="text", meaning=meaning, every_metric=True)
+    return Contest(rival, lambda run: texts[0] if texts and run.sees_video else None)
 
 
 def against_first(study: Study) -> Contest:
     """For tables that group rows by model: a model that the settings define meets the study's first."""
     first = next(iter(study.translation.models), "")
     meaning = f"the score of a model of your own less that of {label_of(first)} with the same mask and pretraining"
-    rival = Rival(heading=label_of(first), meaning=meaning, every_metric=True)
-    return Contest("first", rival, lambda run: None if run.model in MODELS else first)
+    rival = Rival(key="first", heading=label_of(first), meaning=meaning, every_metric=True)
+    return Contest(rival, lambda run: None if run.model in MODELS else first)
 
 
 def compare_runs(
@@ -48,7 +48,7 @@ def compare_runs(
     shown = {run for group in groups for run in group}
 
     def entry(run: Run, first: Run) -> Entry:
-        others = {contest.key: _run_like(study, run, contest.opponent(run)) for contest in rivals}
+        others = {contest.rival.key: _run_like(study, run, contest.opponent(run)) for contest in rivals}
         named = {key: str(other) for key, other in others.items() if other in shown and other != run}
         return Entry.of(run, headings, rivals=named, **paper(run, first))
 
@@ -61,7 +61,7 @@ def compare_runs(
         notes=list(notes),
         repeats=study.seeds,
         scoring=scoring or Scoring.of(study),
-        rivals={contest.key: contest.rival for contest in rivals},
+        rivals=[contest.rival for contest in rivals],
     )
 
 

@@ -27,9 +27,7 @@ class Entry(Settings):
     condition: str = "test"
     paper: Figures = {}  # the paper's figures, by column key
     paper_marks: list[str] = []  # those of them that the paper marks as significant
-    rivals: dict[
-        str, str
-    ] = {}  # by a key of the plan's rivals: the run of another row, which this one is tested against
+    rivals: dict[str, str] = {}  # by a rival's key: the run of the row that this one is tested against
     text_only: bool = False
 
     @classmethod
@@ -45,13 +43,13 @@ class Entry(Settings):
 class Rival(Settings):
     """Columns that set rows against others outside their group."""
 
+    key: str  # its columns are vs_<key>_<metric>
     heading: str
     meaning: str
     every_metric: bool = False  # otherwise the tested one alone, which keeps a table readable
 
 
 class Contest(NamedTuple):
-    key: str  # its columns are vs_<key>_<metric>
     rival: Rival
     opponent: Callable[[Run], str | None]  # the model that a run is set against
 
@@ -83,7 +81,7 @@ class Plan(Settings):
     notes: list[str] = []
     repeats: int = 1  # of each run, with successive seeds
     scoring: Scoring | None = None
-    rivals: dict[str, Rival] = {}
+    rivals: list[Rival] = []  # in the order of their columns
     sheets: list[str] = []  # the rating sheets that came back
 
     @property

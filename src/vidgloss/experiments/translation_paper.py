@@ -73,14 +73,14 @@ SCORES = {
 # Table 3 also tests the video encoders against each other, and every model against the LSTM.
 ARCHITECTURE_TESTS = [
     Contest(
-        "transformer",
         Rival(
+            key="transformer",
             heading="Transformer",
             meaning="the Conformer's score less that of the Transformer with the same pretraining",
         ),
         lambda run: {"conformer": "transformer"}.get(run.model),
     ),
-    Contest("lstm", Rival(heading="LSTM", meaning="a row's score less the LSTM baseline's"), lambda run: "lstm"),
+    Contest(Rival(key="lstm", heading="LSTM", meaning="a row's score less the LSTM baseline's"), lambda run: "lstm"),
 ]
 
 # Table 6: the mean rank, and whether it is marked, by mask and pretraining

@@ -8,7 +8,7 @@ import numpy as np
 from vidgloss.artifacts.tables import P_VALUE, Column, Row
 from vidgloss.catalog.metrics import METRICS
 from vidgloss.evaluation.statistics import paired_t_test, tukey_hsd
-from vidgloss.experiments.plans import Entry, Plan
+from vidgloss.experiments.plans import Entry, Plan, Rival
 from vidgloss.reporting.body import Body, label_columns, planned_cells, score_column
 from vidgloss.reporting.resampling import intervals_note, untested_note
 from vidgloss.reporting.scoreboard import Result, Scoreboard
@@ -27,7 +27,7 @@ def comparison(study: Path, plan: Plan) -> Body:
     rows = [row for group in plan.groups for row in _compared(board, group, results)]
     scores = [score_column(metric) for metric in METRICS.values() if metric in board.metrics]
     scores += map(_delta_column, _compared_metrics(board))
-    rivals = [rival for rival in plan.rivals if any(rival in entry.rivals for entry in plan.entries)]
+    rivals = [rival for rival in plan.rivals if any(rival.key in entry.rivals for entry in plan.entries)]
     columns = [
         *label_columns(plan),
         Column(key="masked", heading="Masked", format=".1%"),
@@ -39,7 +39,7 @@ def comparison(study: Path, plan: Plan) -> Body:
     ]
     notes = [_test_note(board)] if len(rows) > len(plan.groups) else []
     if rivals:
-        meanings = " ".join(f"“vs {plan.rivals[key].heading}” is {plan.rivals[key].meaning}." for key in rivals)
+        meanings = " ".join(f"“vs {rival.heading}” is {rival.meaning}." for rival in rivals)
         marks = f" * there marks p < {board.scoring.level:g}, where p is the larger from {_paired_tests(board)}."
         notes.append(meanings + marks * board.can_test)
     if any(row["masked"] for row in rows):
@@ -57,11 +57,11 @@ def _compared(board: Scoreboard, group: list[Entry], results: Mapping[tuple[str,
             row[metric] = board.score(result, metric, p if metric == board.tested else None)
             if result is not own[0] and metric in _compared_metrics(board):
                 row[f"delta_{metric}"] = board.difference(result - own[0], metric)
-        for rival, name in entry.rivals.items():
-            gain = result - results[name, entry.condition]
-            row[f"p_vs_{rival}"] = p = board.largest_p(gain, board.tested)
+        for rival in (rival for rival in board.plan.rivals if rival.key in entry.rivals):
+            gain = result - results[entry.rivals[rival.key], entry.condition]
+            row[f"p_vs_{rival.key}"] = p = board.largest_p(gain, board.tested)
             for metric in _rival_metrics(board, rival):
-                row[f"vs_{rival}_{metric}"] = board.difference(gain, metric, p if metric == board.tested else None)
+                row[f"vs_{rival.key}_{metric}"] = board.difference(gain, metric, p if metric == board.tested else None)
         yield row
 
 
@@ -75,17 +75,17 @@ def _p_values(board: Scoreboard, results: list[Result]) -> list[dict[str, float]
     return [{}, *({"p_tukey": float(np.delete(pairs[row], row).max())} for row in range(1, len(results)))]
 
 
-def _rival_metrics(board: Scoreboard, rival: str) -> list[str]:
-    return _compared_metrics(board) if board.plan.rivals[rival].every_metric else [board.tested]
+def _rival_metrics(board: Scoreboard, rival: Rival) -> list[str]:
+    return _compared_metrics(board) if rival.every_metric else [board.tested]
 
 
-def _rival_columns(board: Scoreboard, rival: str) -> Iterator[Column]:
-    versus = f"vs {board.plan.rivals[rival].heading}"
+def _rival_columns(board: Scoreboard, rival: Rival) -> Iterator[Column]:
+    versus = f"vs {rival.heading}"
     for metric in (METRICS[name] for name in _rival_metrics(board, rival)):
         yield Column(
-            key=f"vs_{rival}_{metric.name}", heading=f"{metric.heading} {versus}", format=f"+.{metric.digits}f"
+            key=f"vs_{rival.key}_{metric.name}", heading=f"{metric.heading} {versus}", format=f"+.{metric.digits}f"
         )
-    yield Column(key=f"p_vs_{rival}", heading=f"p ({versus})", format=P_VALUE)
+    yield Column(key=f"p_vs_{rival.key}", heading=f"p ({versus})", format=P_VALUE)
 
 
 def _test_note(board: Scoreboard) -> str:

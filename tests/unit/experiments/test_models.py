@@ -1,5 +1,7 @@
 """Models that settings alone define."""
 
+import json
+
 import pytest
 import yaml
 
@@ -94,3 +96,9 @@ def test_a_mistake_in_a_model_is_named(text, message, tmp_path, monkeypatch):
         translation_recipe(study_of(yaml.safe_load(settings.read_text())["models"]), "wide")
     files = {settings: ()} | ({model: ("models", "wide")} if "slow" in text else {})
     assert message in with_places(str(caught.value), files)
+
+
+def test_rivals_keep_their_order_on_the_way_to_a_job():
+    plan = plan_tables(study_of({}, ["text", "lstm", "transformer", "conformer"]))[0]["mad-pretraining"]
+    received = type(plan).model_validate_json(json.dumps(plan.model_dump(mode="json"), sort_keys=True))
+    assert [rival.key for rival in received.rivals] == ["text", "transformer", "lstm", "first"]
