@@ -35,7 +35,7 @@ class Policy(Component):
     tuned: bool = True  # its threshold is chosen for each target latency. Otherwise it is 0, so a level may be a bool
     foresees: bool = False  # it is told of times to come, and so cannot run live
     detects: bool = False  # its level is the detector's probability, which the report draws
-    control: bool = False  # the report sets the other policies against it
+    control: bool = False  # its model's other policies are set against it, at the latency that each reaches
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]*", self.name):
@@ -82,6 +82,14 @@ SECONDS = Policy(
     summary="The teacher, stopped after the same number of seconds in every event",
     code="vidgloss.inference.policies:seconds",
     foresees=True,
+)
+STUDENT_SECONDS = Policy(
+    name="student-seconds",
+    label="Student, cut after fixed seconds",
+    summary="The detector's control: the same student, stopped by a clock",
+    code=SECONDS.code,
+    model="student",
+    foresees=True,
     control=True,
 )
 DETECTOR = Policy(
@@ -100,4 +108,4 @@ CONSTANT = Policy(
     model=None,
     tuned=False,
 )
-BUILT_IN = [WHOLE, SHARE, SECONDS, DETECTOR, CONSTANT]
+BUILT_IN = [WHOLE, SHARE, SECONDS, STUDENT_SECONDS, DETECTOR, CONSTANT]
