@@ -38,11 +38,12 @@ class Metric(Component):
     """`summary` explains it in the report's glossary.
 
     A captioning metric's `code` is a function of a `CaptionScorer` and each video's pairs of a caption and its
-    reference. It gives each video's score, and tables take their mean.
+    reference. It gives each video's score, and tables take their mean. A metric of dense captioning also judges which
+    events were found, so it is in no table. Its function takes a scorer, and each video's predictions and references.
     """
 
     heading: str
-    task: Literal["translation", "captioning"] = "translation"
+    task: Literal["translation", "captioning", "dense captioning"] = "translation"
     digits: int = 1  # after the point
     range: tuple[float, float] = (0, 100)  # that a score can have. Intervals are cut to it
     better: Literal["higher", "lower"] = "higher"
@@ -128,5 +129,22 @@ BUILT_IN = [
         task="captioning",
         digits=2,
         trust=1,
+    ),
+    Metric(
+        name="cider",
+        heading="CIDEr",
+        summary="Overlap of word sequences with the reference, in which rare ones count most, from 0 to 1,000",
+        code="vidgloss.evaluation.captions:CaptionScorer.cider",
+        task="captioning",
+        digits=2,
+        range=(0, 1000),
+    ),
+    Metric(
+        name="soda_c",
+        heading="SODA_c",
+        summary="How well a video's captions tell its story in order, with none too many or too few, from 0 to 100",
+        code="vidgloss.evaluation.dense_captions:soda_c",
+        task="dense captioning",
+        digits=2,
     ),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from vidgloss.artifacts.caption_scores import CaptionScores
 from vidgloss.artifacts.timed_captions import by_video
 from vidgloss.catalog.metrics import metrics_of
-from vidgloss.evaluation.captions import SIGNATURE, CaptionScorer
+from vidgloss.evaluation.captions import CaptionScorer, signature
 
 
 def figures_from(totals: Mapping[str, Any], videos: int) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def score_system(
         columns[name] = np.bincount(video_of, values).astype(float)
     return CaptionScores(
         means=figures_from({name: values.sum() for name, values in columns.items()}, len(references)),
-        signature=SIGNATURE,
+        signature=signature(references),
         details=dict(details),
         overruns=int((emitted > ends).sum()),
         videos=list(references),

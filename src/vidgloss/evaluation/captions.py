@@ -1,26 +1,65 @@
-"""BLEU-3, BLEU-4 and METEOR by the protocol of the ActivityNet Captions challenge, from 0 to 100."""
+"""BLEU-3, BLEU-4, METEOR and CIDEr by the protocol of the ActivityNet Captions challenge, from 0 to 100."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partialmethod
 from importlib.metadata import version
-from typing import Any, Self
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
 
 from vidgloss.artifacts.timed_captions import TimedCaption
-from vidgloss.catalog.metrics import metrics_of
+from vidgloss.catalog.metrics import METRICS, metrics_of
 from vidgloss.errors import UserError
 from vidgloss.evaluation.coco import Meteor, Pair, normalize_for_meteor, ptb_tokenize
 from vidgloss.text.languages import share_of_letters
 
-MIN_OVERLAP = 0.5
 FOREIGN_LETTERS = 0.2  # the greatest share in captions, whose scores read only ASCII
-UNMATCHED = "abc123!@#"  # the challenge's reference for a prediction that overlaps no event
-SIGNATURE = f"activitynet|tiou:{MIN_OVERLAP}|tok:ptb|mean:videos|meteor:1.5|pycocoevalcap:{version('pycocoevalcap')}"
+UNMATCHED = "abc123!@#"  # the reference for a prediction that overlaps no event, in the challenge's first scorer
 
 Videos = Mapping[str, Sequence[TimedCaption]]
+
+
+class Matching(NamedTuple):
+    """Which references a prediction is compared with."""
+
+    least_overlap: float = 0.5
+    unmatched: str = UNMATCHED
+
+
+GIVEN_EVENTS = Matching()
+
+
+class PairedVideo(list[Pair]):
+    """Each prediction of a video with each reference that it overlaps enough."""
+
+    def __init__(
+        self, predictions: Sequence[TimedCaption], events: Sequence[TimedCaption], matching: Matching = GIVEN_EVENTS
+    ) -> None:
+        self.events = events
+        self.truths = {
+            prediction: [event.text for event in events if overlap(prediction, event) >= matching.least_overlap]
+            or [matching.unmatched]
+            for prediction in predictions
+        }
+        super().__init__((prediction.text, text) for prediction in predictions for text in self.truths[prediction])
+
+
+def are_single_events(videos: Iterable[Sequence[TimedCaption]]) -> bool:
+    """Whether most videos are one event, as clips are, with however many captions."""
+    single = [len({(event.start, event.end) for event in events}) == 1 for events in videos]
+    return 2 * sum(single) > len(single)
+
+
+def signature(references: Videos, overlaps: Sequence[float] = (GIVEN_EVENTS.least_overlap,)) -> str:
+    weights = "corpus" if are_single_events(references.values()) else "video"
+    return (
+        f"activitynet|tiou:{','.join(map(str, overlaps))}|tok:ptb|mean:videos|meteor:1.5|cider-idf:{weights}"
+        f"|pycocoevalcap:{version('pycocoevalcap')}"
+    )
 
 
 def require_latin(captions: Iterable[str], origin: str, greatest_share: float = FOREIGN_LETTERS) -> None:
@@ -37,15 +76,6 @@ def overlap(one: TimedCaption, other: TimedCaption) -> float:
     shared = max(0, min(one.end, other.end) - max(one.start, other.start))
     union = min(max(one.end, other.end) - min(one.start, other.start), one.end - one.start + other.end - other.start)
     return shared / (union + 1e-8) if shared else 0
-
-
-def pair_up(predictions: Sequence[TimedCaption], references: Sequence[TimedCaption]) -> list[Pair]:
-    """Each prediction of a video with each reference that it overlaps enough."""
-    return [
-        (prediction.text, text)
-        for prediction in predictions
-        for text in [event.text for event in references if overlap(prediction, event) >= MIN_OVERLAP] or [UNMATCHED]
-    ]
 
 
 def mean_scores(by_video: Mapping[str, NDArray[np.float64]]) -> dict[str, float]:
@@ -78,20 +108,25 @@ class CaptionScorer:
         self._normalized.update(zip(new, normalize_for_meteor(tokenized), strict=True))
         self._tokenized.update(zip(new, tokenized, strict=True))
 
-    def score(self, predictions: Videos, references: Videos) -> dict[str, NDArray[np.float64]]:
+    def score(
+        self,
+        predictions: Videos,
+        references: Videos,
+        metrics: Iterable[str] | None = None,
+        matching: Matching = GIVEN_EVENTS,
+    ) -> dict[str, NDArray[np.float64]]:
         """Each metric for each video of `references`, in order. A video with no prediction scores zero."""
-        videos = self._paired(predictions, references)
-        return {
-            name: np.asarray(metric.load()(self, videos), float) for name, metric in metrics_of("captioning").items()
-        }
+        videos = self._paired(predictions, references, matching)
+        names = metrics_of("captioning") if metrics is None else metrics
+        return {name: np.asarray(METRICS[name].load()(self, videos), float) for name in names}
 
     def meteor(self, predictions: Videos, references: Videos) -> float:
         """The mean of `score`'s METEOR, for those who need no more."""
         return float(self.meteor_by_video(self._paired(predictions, references)).mean())
 
-    def _paired(self, predictions: Videos, references: Videos) -> list[list[Pair]]:
-        videos = [pair_up(predictions.get(video, ()), events) for video, events in references.items()]
-        self.prepare(text for pairs in videos for pair in pairs for text in pair)
+    def _paired(self, predictions: Videos, references: Videos, matching: Matching = GIVEN_EVENTS) -> list[PairedVideo]:
+        videos = [PairedVideo(predictions.get(video, ()), events, matching) for video, events in references.items()]
+        self.prepare(chain(*chain(*videos), (event.text for event in chain(*references.values()))))
         return videos
 
     def _bleu(self, videos: Sequence[Sequence[Pair]], words: int) -> NDArray[np.float64]:
@@ -105,6 +140,29 @@ class CaptionScorer:
     def meteor_by_video(self, videos: Sequence[Sequence[Pair]]) -> NDArray[np.float64]:
         groups = [[(self._normalized[said], self._normalized[truth]) for said, truth in pairs] for pairs in videos]
         return 100 * np.array(self._meteor.scores(groups))
+
+    def cider(self, videos: Sequence[PairedVideo]) -> list[float]:
+        """CIDEr weighs a word by how few references have it. The challenge counts those within each video.
+
+        A video of one event would always score zero so. Such videos are scored together, as COCO and MSR-VTT are.
+        """
+        if not are_single_events(video.events for video in videos):
+            scores = [self._ciders([(said, [truth]) for said, truth in pairs]) for pairs in videos]
+        else:
+            groups = [
+                [(said.text, truths) for said, truths in video.truths.items()]
+                or [("", [event.text for event in video.events] or [UNMATCHED])]
+                for video in videos
+            ]
+            together = iter(self._ciders(list(chain(*groups))))
+            scores = [list(islice(together, len(group))) for group in groups]
+        return [100 * float(np.mean(of_video)) if of_video else 0.0 for of_video in scores]
+
+    def _ciders(self, captions: Sequence[tuple[str, Sequence[str]]]) -> list[float]:
+        """Of each caption with its references, which together give the weights."""
+        said = {index: [self._tokenized[text]] for index, (text, _) in enumerate(captions)}
+        truth = {index: [self._tokenized[text] for text in texts] for index, (_, texts) in enumerate(captions)}
+        return list(Cider().compute_score(truth, said)[1]) if any(chain(*truth.values())) else [0.0] * len(captions)
 
 
 @lru_cache(maxsize=1)  # one pass gives them all

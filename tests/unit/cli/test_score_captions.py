@@ -25,4 +25,6 @@ def test_captions_whose_score_would_mean_nothing_are_refused(tmp_path, said, tru
     (predictions := tmp_path / "p.json").write_text(json.dumps({"results": results}))
     (references := tmp_path / "r.json").write_text(json.dumps(videos))
     with pytest.raises(UserError, match=message):
-        score_captions(Namespace(predictions=predictions, references=references))
+        score_captions(
+            Namespace(predictions=predictions, references=[references], protocol="given-events", metrics=None)
+        )

@@ -28,7 +28,7 @@ def table_of(folder, file="tables/caption-latency.json", **settings):
             write_card(folder / "captioning", study, run)
         for target in targets_of(method.policy, plan.latencies):
             for repeat, name in enumerate(method.scores(target, plan.seeds)):
-                columns = dict.fromkeys(["bleu3", "bleu4", "meteor"], [10 + 2 * repeat, 20 + 2 * repeat])
+                columns = dict.fromkeys(["bleu3", "bleu4", "meteor", "cider"], [10 + 2 * repeat, 20 + 2 * repeat])
                 columns |= {"events": [1, 3], "length": [10, 90], "waited": [5, 15], "share": [0.5, 0.7]}
                 details = {"threshold": 0.5, "text": "A man."}
                 scores = CaptionScores(
