@@ -18,6 +18,7 @@ from vidgloss.cli import (
     richness,
     run,
     score_captions,
+    score_latency,
     score_translations,
     translate,
 )
@@ -32,8 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (run, doctor, inspect, clean, components, translate, caption, features, richness):
         command.add_parser(commands)
-    scores = commands.add_parser("score", help="score translations or captions").add_subparsers(required=True)
-    for command in (score_translations, score_captions):
+    scores = commands.add_parser("score", help="score translations, captions or latency").add_subparsers(required=True)
+    for command in (score_translations, score_captions, score_latency):
         command.add_parser(scores)
     return parser
 

@@ -21,10 +21,8 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
 
 def print_scores(arguments: argparse.Namespace) -> None:
     from vidgloss.evaluation.scoring import score_translations
-    from vidgloss.text.languages import script_of
 
-    if not script_of(arguments.lang):
-        raise UserError(f"--lang: '{arguments.lang}' is no language's code. Give one such as en, zh, ja or jpn_Jpan.")
+    check_language(arguments.lang)
     metrics = [translation_metric(name.strip().lower()) for name in arguments.metrics.split(",")]
     hypotheses, references = read_aligned(arguments.hypotheses, arguments.references)
     scores = score_translations(hypotheses, references, arguments.lang, metrics)
@@ -36,6 +34,13 @@ def print_scores(arguments: argparse.Namespace) -> None:
         width = max(len(METRICS[name].heading) for name in scores)
         for name, score in scores.items():
             print(f"{METRICS[name].heading:{width}}  {METRICS[name].format(score.value):>6}  {score.signature}")
+
+
+def check_language(code: str) -> None:
+    from vidgloss.text.languages import script_of
+
+    if not script_of(code):
+        raise UserError(f"--lang: '{code}' is no language's code. Give one such as en, zh, ja or jpn_Jpan.")
 
 
 def read_aligned(hypothesis_file: Path, reference_file: Path) -> tuple[list[str], list[str]]:
