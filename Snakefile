@@ -32,6 +32,7 @@ include: "workflow/rules/doctor.smk"
 onstart:
     record_jobs()
     hand_settings_to_nodes()
+    let_jobs_share_a_process()
     stop_promptly_on_signals()
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.scale import shell
+from vidgloss.engine.sharing_protocol import ADDRESS_VARIABLE
 from vidgloss.errors import UserError
 
 ANNOUNCEMENT = re.compile(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", re.MULTILINE)  # of a job, in Snakemake's log
@@ -28,7 +29,8 @@ class Usage:
 def run_measured(folder: Path, arguments: Sequence[str]) -> list[Usage]:
     """`vidgloss run` with these arguments, in `folder`."""
     bash, usage, log = folder.absolute() / "bash", folder / shell.USAGE_FILE, folder / "workflow.log"
-    bash.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-IS", shell.__file__])} "$@"\n')
+    measured = shlex.join([sys.executable, "-IS", shell.__file__])
+    bash.write_text(f'#!/bin/sh\nunset {ADDRESS_VARIABLE}\nexec {measured} "$@"\n')  # each job in a process of its own
     bash.chmod(0o755)
     usage.write_text("")
     command = [sys.executable, "-m", "vidgloss", "run", *arguments, "--default-resources", f"shell_exec={str(bash)!r}"]

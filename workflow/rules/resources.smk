@@ -4,6 +4,7 @@ import os
 from itertools import cycle, islice
 
 from vidgloss.engine.needs import NEEDS
+from vidgloss.engine.sharing import share_one_process
 from vidgloss.settings.machine import memory_mb, visible_gpus
 
 SLOWER_WITHOUT_GPU = 6
@@ -18,6 +19,11 @@ def gpu_threads(wanted, spare_shares=1):
     if not (ON_ONE_MACHINE and GPU_SLOTS):
         return wanted
     return max(1, min(wanted, (workflow.resource_settings.cores or 1) // (len(GPU_SLOTS) + spare_shares)))
+
+
+def let_jobs_share_a_process():
+    if ON_ONE_MACHINE:
+        share_one_process()
 
 
 def needs(stage):
@@ -52,6 +58,8 @@ if GPUS:
     launcher = ["-m", "vidgloss.cli.gpu_job", workflow.snakemake_tmp_dir / "gpus", ",".join(GPU_SLOTS) or "none"]
 elif workflow.remote_exec and "SLURM_JOB_ID" in os.environ:
     launcher = ["-m", "vidgloss.cli.slurm_job"]
+elif ON_ONE_MACHINE:
+    launcher = ["-Pm", "vidgloss.cli.shared_job"]
 else:
     launcher = []
 

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from vidgloss.cli.shared_job import run_shared
 from vidgloss.engine.needs import NEEDS, stage_of
 
 
@@ -32,6 +33,8 @@ def claim(locks: Path, gpus: Sequence[str]) -> str:
 def main(locks: str, gpus: str, program: str, *arguments: str) -> None:
     wants_one = gpus != "none" and NEEDS[stage_of(program, *arguments)].gpu
     os.environ["CUDA_VISIBLE_DEVICES"] = claim(Path(locks), gpus.split(",")) if wants_one else ""
+    if not wants_one:
+        run_shared(program, *arguments)
     os.execv(sys.executable, [sys.executable, program, *arguments])
 
 

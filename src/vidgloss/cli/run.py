@@ -49,7 +49,9 @@ def run_workflow(arguments: argparse.Namespace) -> None:
     if profile := arguments.workflow_profile or _default_profile(arguments.snakemake):
         bundled = BUNDLE / "workflow/profiles" / profile
         defaults += ["--workflow-profile", bundled if bundled.is_dir() and not Path(profile).exists() else profile]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *arguments.snakemake])
+    os.execv(
+        sys.executable, [sys.executable, BUNDLE / "workflow/bin/run_snakemake.py", *defaults, *arguments.snakemake]
+    )
 
 
 def _default_profile(options: list[str]) -> str | None:
