@@ -36,9 +36,9 @@ def finish_downloads(wanted: Path, cache: Path, download: DownloadSettings, stal
     write_whereabouts(videos, Downloads(cache, download, stall_seconds).last_pass(read_wanted(wanted)))
 
 
-def find_videos(wanted: Path, folder: Path, videos: Path) -> None:
-    """Record which file in the user's folder holds each clip."""
-    write_whereabouts(videos, video_folder.find_videos(read_wanted(wanted), folder))
+def find_videos(wanted: Path, folder: Path, videos: Path, stills: bool = False) -> None:
+    """Record which file in the user's folder holds each clip. With --stills true, images count too."""
+    write_whereabouts(videos, video_folder.find_videos(read_wanted(wanted), folder, stills))
 
 
 def fetch_clip_weights(encoder: str, receipt: Path) -> None:

@@ -86,7 +86,8 @@ def read_features(folder: AnyPath, media_id: str, start: float = 0, end: float =
         raise UserError(f"{start} to {end} is not a span of time. Give a start of 0 or more, and an end after it.")
     rows = store.read(media_id, start, end)
     # A corpus's span may overrun its video a little. One far outside it is a slip, such as milliseconds for seconds.
-    if start > (duration := store.lengths[media_id] * store.spec.seconds_per_row) + store.spec.seconds_per_row:
+    duration = store.lengths[media_id] * store.spec.seconds_per_row
+    if start > duration + store.spec.seconds_per_row and not store.is_still(media_id):
         raise UserError(f"The span starts at {start:g} s, but {media_id} lasts {duration:g} s.")
     return rows.astype("float32")
 

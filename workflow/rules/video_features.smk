@@ -4,7 +4,7 @@ A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its 
 """
 
 from vidgloss.catalog.encoders import ENCODERS
-from vidgloss.experiments.folders import VIDEO_SUFFIXES, fingerprint
+from vidgloss.experiments.folders import SUFFIXES, VIDEO_SUFFIXES, fingerprint
 
 VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
     name: own.video.as_set(study.vatex.video)
@@ -37,9 +37,15 @@ def generated_files(video):
     return str(video.path) if is_generated(video) else []
 
 
-def user_files(video):
+def takes_stills(wildcards):
+    """Only a user's corpus for translation does. Among a data set's videos, an image is a thumbnail."""
+    return wildcards.video_set in study.corpora
+
+
+def user_files(wildcards):
     """A user's folder is no input: its own time stamp misses changes within it, and a dry run must not need it."""
-    return "generated" if is_generated(video) else fingerprint(video.path, VIDEO_SUFFIXES)
+    video, suffixes = VIDEO_SETS[wildcards.video_set], SUFFIXES["videos"] if takes_stills(wildcards) else VIDEO_SUFFIXES
+    return "generated" if is_generated(video) else fingerprint(video.path, suffixes)
 
 
 def what_downloads_find(video):
@@ -122,7 +128,8 @@ rule find_videos:
         videos=f"{CLIPS}/found.json",
     params:
         folder=of_video(lambda video: str(video.path)),
-        files=of_video(user_files),
+        files=user_files,
+        stills=lambda wildcards, input: takes_stills(wildcards),  # untracked: `files` shows what it changes
         revision=1,
     log:
         f"{LOGS}/find_videos/{{video_set}}.log",
@@ -131,7 +138,7 @@ rule find_videos:
     resources:
         **needs("find_videos"),
     shell:
-        stage("clips find_videos", input="wanted", params="folder", output="videos")
+        stage("clips find_videos", input="wanted", params="folder stills", output="videos")
 
 
 rule fetch_clip_weights:

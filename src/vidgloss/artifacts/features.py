@@ -68,6 +68,10 @@ class FeatureStore:
     def __contains__(self, media_id: str) -> bool:
         return media_id in self.lengths
 
+    def is_still(self, media_id: str) -> bool:
+        """A clip of one row, such as an image, serves any span of time."""
+        return self.lengths[media_id] == 1
+
     def locate(
         self, media_ids: Sequence[str], starts: ArrayLike, ends: ArrayLike
     ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

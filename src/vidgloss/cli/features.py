@@ -1,4 +1,4 @@
-"""`vidgloss features`: the rows of each video, as a NumPy file."""
+"""`vidgloss features`: the rows of each video or image, as a NumPy file."""
 
 import argparse
 import logging
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vidgloss.catalog.encoders import DEFAULT_ENCODER, TOWER
 from vidgloss.errors import UserError
+from vidgloss.experiments.folders import SUFFIXES, list_files
 
 logger = logging.getLogger(__name__)
 
@@ -14,10 +15,12 @@ logger = logging.getLogger(__name__)
 def add_parser(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "features",
-        help="extract features from videos",
-        description="Write DIR/<stem>.npy for each video: float32, one row for each step in time.",
+        help="extract features from videos and images",
+        description="Write DIR/<stem>.npy for each video or image: float32, one row for each step in time.",
     )
-    parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
+    parser.add_argument(
+        "videos", nargs="+", type=Path, metavar="VIDEO", help="a video, a still image or a folder of them"
+    )
     parser.add_argument(
         "--encoder",
         default=DEFAULT_ENCODER,
@@ -26,6 +29,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.set_defaults(action=write_features)
+
+
+def _files_of(path: Path) -> list[Path]:
+    if not (files := list_files(path, SUFFIXES["videos"]) if path.is_dir() else [path]):
+        raise UserError(f"{path} holds no videos or images.")
+    return files
 
 
 def write_features(arguments: argparse.Namespace) -> None:
@@ -38,7 +47,7 @@ def write_features(arguments: argparse.Namespace) -> None:
     from vidgloss.media.extraction import extract
 
     by_stem: dict[str, Path] = {}
-    for path in arguments.videos:
+    for path in (file for given in arguments.videos for file in _files_of(given)):
         if (other := by_stem.setdefault(path.stem, path)).resolve() != path.resolve():
             raise UserError(f"{other} and {path} would both be written to {path.stem}.npy. Rename one of them.")
     encoder = load_encoder(arguments.encoder)

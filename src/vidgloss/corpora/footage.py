@@ -51,7 +51,7 @@ def write_marks(path: Path, store: FeatureStore, folder: Path | None, files: Whe
         telling = [span for span in spans if span.mark not in blank and copies[span] <= MAX_COPIES]
         named = [span._replace(mark=digest(span.mark, video.rpartition("/")[2])) for span in spans]
         marks[video] = [*telling, *named, *([Span(digest(place / video))] if place else [])]
-    write_metadata(path, KIND, VERSION, {"videos": marks})
+    write_metadata(path, KIND, VERSION, {"videos": marks, "stills": list(filter(store.is_still, marks))})
 
 
 class Footage:
@@ -59,15 +59,17 @@ class Footage:
 
     def __init__(self, corpus: str, marks: Path | None, by_youtube_id: bool = False) -> None:
         self._corpus, self._by_youtube_id = corpus, by_youtube_id
-        stored = read_metadata(marks, KIND, VERSION)["videos"] if marks else {}
-        self._marks = {video: [Span(*span) for span in spans] for video, spans in stored.items()}
+        stored = read_metadata(marks, KIND, VERSION) if marks else {"videos": {}}
+        self._marks = {video: [Span(*span) for span in spans] for video, spans in stored["videos"].items()}
+        self._stills = set(stored.get("stills", ()))
 
     def spans(self, row: Mapping[str, Any]) -> Iterator[tuple[str, float, float]]:
-        """A row's clip under each mark of its video, in the seconds of that mark's clock."""
+        """A row's clip under each mark of its video, in the seconds of that mark's clock. A still is always whole."""
         video = row["media_id"]
+        first, last = (0, math.inf) if video in self._stills else (row["start"], row["end"])
         marks = [Span(f"{self._corpus}/{video}"), *self._marks.get(video, ())]
         for mark, start, end in [*marks, _on_youtube(video)] if self._by_youtube_id else marks:
-            yield mark, start + row["start"], min(start + row["end"], end or math.inf)
+            yield mark, start + first, min(start + last, end or math.inf)
 
 
 def _on_youtube(video: str) -> Span:

@@ -10,7 +10,7 @@ from vidgloss.artifacts.corpus import write_corpus
 from vidgloss.artifacts.delimited import Row
 from vidgloss.artifacts.records import PARQUET_SUFFIXES
 from vidgloss.errors import UserError
-from vidgloss.experiments.folders import FEATURE_SUFFIXES, VIDEO_SUFFIXES
+from vidgloss.experiments.folders import FEATURE_SUFFIXES, SUFFIXES, is_still
 from vidgloss.experiments.own_files import naming_the_setting, open_table
 from vidgloss.settings.own import Layout
 
@@ -23,7 +23,7 @@ SPLIT_OF = {spelling: split for split, spellings in SPELLINGS.items() for spelli
 BATCH_ROWS = 10_000
 TIMES = ("start", "end")
 CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
-FILE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES + FEATURE_SUFFIXES))})$", re.IGNORECASE)
+FILE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, SUFFIXES['videos'] + FEATURE_SUFFIXES))})$", re.IGNORECASE)
 
 
 def write_given(folder: Path, layout: Layout) -> list[str]:
@@ -84,11 +84,11 @@ def _split(record: Row) -> str:
 
 
 def _clip(record: Row) -> dict[str, Any]:
-    """A corpus without times takes whole videos. In one with times, a row that lacks them has no length."""
+    """A corpus without times takes whole videos. In one with times, only an image may lack them."""
     if not (video := FILE_SUFFIX.sub("", record.cells.get("video", "")).replace("\\", "/").removeprefix("./")):
         return {"media_id": None}
     times = [record.cells[role] for role in TIMES if role in record.cells]
-    if not times:
+    if not times or (is_still(record["video"]) and not any(times)):
         return {"media_id": video, "start": 0, "end": math.inf}
     start, end = (_seconds(record, role) for role in TIMES) if len(times) == 2 and all(times) else (0, 0)
     return {"media_id": video, "start": max(start, 0), "end": end}

@@ -36,7 +36,7 @@ def keep_usable(
                 if later and split != "test":
                     batch = later.drop_from(batch, writer, split)
                 spans = batch.select(["id", "media_id", "start", "end"]).to_pylist() if store else []
-                reasons = [_reason_to_drop(row, store, timed) for row in spans] if store else []
+                reasons = [_reason_to_drop(row, source, store, timed) for row in spans] if store else []
                 for row, reason in zip(spans, reasons, strict=True):
                     if reason:
                         writer.drop([row["id"]], reason, split)
@@ -62,7 +62,7 @@ def check_times(corpus: Corpus, store: FeatureStore, setting: str) -> None:
     for split in corpus.splits:
         for batch in corpus.stream(split, ["media_id", "start", "end"]):
             rows = [row for row in batch.to_pylist() if row["media_id"] in store]
-            overruns = [row for row in rows if _is_late(row, store)]
+            overruns = [row for row in rows if _is_late(row, corpus, store)]
             found, late, example = found + len(rows), late + len(overruns), example or next(iter(overruns), None)
     if example and late > GREATEST_LATE_SHARE * found:
         raise UserError(
@@ -73,16 +73,18 @@ def check_times(corpus: Corpus, store: FeatureStore, setting: str) -> None:
         )
 
 
-def _reason_to_drop(row: Mapping[str, Any], store: FeatureStore, timed: bool) -> str | None:
+def _reason_to_drop(row: Mapping[str, Any], corpus: Corpus, store: FeatureStore, timed: bool) -> str | None:
     if row["media_id"] not in store:
         return store.missing[row["media_id"]]
-    return TOO_LATE if timed and _is_late(row, store) else None
+    return TOO_LATE if timed and _is_late(row, corpus, store) else None
 
 
 def _duration(row: Mapping[str, Any], store: FeatureStore) -> float:
     return store.lengths[row["media_id"]] * store.spec.seconds_per_row
 
 
-def _is_late(row: Mapping[str, Any], store: FeatureStore) -> bool:
-    """A last, partial window may have no row."""
+def _is_late(row: Mapping[str, Any], corpus: Corpus, store: FeatureStore) -> bool:
+    """A last, partial window may have no row. A still suits a translation at any time, but no timed caption."""
+    if len(corpus.languages) > 1 and store.is_still(row["media_id"]):
+        return False
     return _duration(row, store) + store.spec.seconds_per_row < (row["start"] + row["end"]) / 2 < math.inf

@@ -1,8 +1,8 @@
-"""The files in a user's folder of videos or features, and a fingerprint that changes when they do."""
+"""The files in a user's folder of videos, images or features, and a fingerprint that changes when they do."""
 
 import hashlib
 import os
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # fmt: off
 VIDEO_SUFFIXES = (
@@ -10,8 +10,13 @@ VIDEO_SUFFIXES = (
     ".ogv", ".ts", ".vob", ".webm", ".wmv",
 )
 # fmt: on
+IMAGE_SUFFIXES = (".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 FEATURE_SUFFIXES = (".npy", ".h5", ".hdf5", ".hdf")
-SUFFIXES = {"videos": VIDEO_SUFFIXES, "features": FEATURE_SUFFIXES}  # by `video.source`
+SUFFIXES = {"videos": VIDEO_SUFFIXES + IMAGE_SUFFIXES, "features": FEATURE_SUFFIXES}  # by `video.source`
+
+
+def is_still(name: str | PurePath) -> bool:
+    return str(name).lower().endswith(IMAGE_SUFFIXES)
 
 
 def list_files(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
@@ -31,6 +36,12 @@ def list_files(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def fingerprint(path: Path, suffixes: tuple[str, ...]) -> str:
-    """A hash of the names, sizes and modification times of `list_files`. No file is opened."""
-    states = [(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in list_files(path, suffixes)]
+    """A hash of the names, sizes and modification times of `list_files`. No file is opened.
+
+    A video's thumbnail is never read, and so does not count.
+    """
+    files = list_files(path, suffixes)
+    videos = {(file.parent, file.stem) for file in files if not is_still(file)}
+    files = [file for file in files if not is_still(file) or (file.parent, file.stem) not in videos]
+    states = [(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
     return hashlib.sha256(repr(states).encode()).hexdigest()[:24]

@@ -14,6 +14,7 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
+from vidgloss.experiments.folders import is_still
 from vidgloss.media.faults import (
     DAMAGED,
     NO_PICTURE,
@@ -28,6 +29,7 @@ from vidgloss.media.faults import (
 from vidgloss.media.ffmpeg import find_ffmpeg, plain_messages
 from vidgloss.media.layout import PICTURE, SOUND, UNINDEXED_FORMATS, layout_of
 from vidgloss.media.read_once import Reading, read_once
+from vidgloss.media.stills import read_still
 from vidgloss.settings.machine import allowed_threads
 
 __all__ = ["NO_PICTURE", "STALL_SECONDS", "Decoding", "Frames", "MediaError", "Sound", "Source", "decode"]
@@ -122,8 +124,13 @@ def decode(
     """The frames or blocks of sound of `source`, each as soon as it is decoded. Closing the iterator ends ffmpeg.
 
     Raises `MediaError`, possibly after some pieces, if the source is bad or gives nothing for `stall_seconds`.
-    By default ffmpeg takes all the `threads` that this process is allowed.
+    By default ffmpeg takes all the `threads` that this process is allowed. A still is one frame, whatever the span.
     """
+    if source.file and is_still(source.file):
+        if isinstance(decoding, Sound):
+            raise MediaError(NO_SOUND, "it is a still image")
+        yield read_still(source.file)
+        return
     threads = min(threads or allowed_threads(), MAX_THREADS)
     with ExitStack() as stack:
         if source.file:

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
 from vidgloss.artifacts.files import digest, read_metadata, write_metadata
+from vidgloss.experiments.folders import is_still
 from vidgloss.media.decoding import MediaError, Source
 
 VERSION = 1
@@ -40,23 +41,28 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def _plain(name: str) -> str:
+    """Composed, and without an image's suffix: features are often named like "dog.jpg.npy"."""
+    return composed(name.rpartition(".")[0] if is_still(name) else name)
+
+
 def name_of(path: PurePath, ids: Container[str]) -> str:
     """A file's stem, with as many of its folders as an id such as "day1/take2" has. `ids` are `composed`."""
     parts = (*path.parent.parts, path.stem)
     endings = (PurePath(*parts[first:]).as_posix() for first in range(len(parts) - 1))
-    return next((ending for ending in endings if composed(ending) in ids), path.stem)
+    return next((ending for ending in endings if composed(ending) in ids or _plain(ending) in ids), path.stem)
 
 
 def match_names(clips: Sequence[WantedClip], names: Iterable[str]) -> dict[str, list[str]]:
     """For each media id and YouTube id of `clips`, those of `names` that stand for it.
 
-    A name is an id, or yt-dlp's "Title [id]". Ids are case-sensitive, so one in another letter case, or with its
-    accents encoded otherwise, counts only if it fits a single id, which has no closer match.
+    A name is an id, or yt-dlp's "Title [id]". Ids are case-sensitive, so one in another letter case, with its
+    accents encoded otherwise or with an image's suffix, counts only if it fits a single id, which has no closer match.
     """
     ids = {name for clip in clips for name in (clip.media_id, clip.youtube_id)}
     matches: dict[str, list[str]] = {}
     unmatched = list(names)
-    spellings: list[Callable[[str], str]] = [str, composed, lambda name: composed(name).lower()]
+    spellings: list[Callable[[str], str]] = [str, composed, _plain, lambda name: _plain(name).lower()]
     for spell in spellings:
         lookalikes = Counter(map(spell, ids))
         by_spelling = {spell(name): name for name in ids if lookalikes[spell(name)] == 1}

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from numpy.typing import NDArray
 
-from vidgloss.experiments.folders import VIDEO_SUFFIXES
+from vidgloss.experiments.folders import SUFFIXES
 from vidgloss.media.decoding import Frames, Sound, Source, decode, run_ffmpeg, stream_graph
 from vidgloss.media.faults import NO_PICTURE, NO_SOUND, MediaError
 from vidgloss.media.read_once import read_once
@@ -35,7 +35,7 @@ def decode_together(
 
     Read the two in step, from one thread. Leaving the block ends ffmpeg.
     """
-    if source.file and source.file.suffix.lower() in VIDEO_SUFFIXES and not input_format:
+    if source.file and source.file.suffix.lower() in SUFFIXES["videos"] and not input_format:
         # As in extraction, where each stream ends by itself and no stand-in is needed.
         with closing(decode(source, frames)) as pictures, closing(_sound_if_any(source, sound)) as blocks:
             yield pictures, blocks

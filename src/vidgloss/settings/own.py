@@ -87,7 +87,10 @@ class OwnVideoSettings(Settings):
         if self.source == "videos" and self.seconds_per_row:
             raise ValueError("seconds_per_row describes given features. With source 'videos', leave it out")
         if not entry and not self.seconds_per_row:
-            raise ValueError(f"'{self.encoder}' is none of {', '.join(ENCODERS)}, so its features need seconds_per_row")
+            raise ValueError(
+                f"'{self.encoder}' is none of {', '.join(ENCODERS)}, so its features need seconds_per_row "
+                "(1 will do for one vector an image)"
+            )
         if entry and entry.has_many_rates and self.source == "features" and not self.seconds_per_row:
             rate = f"{entry.seconds_per_row:g} if vidgloss made them"
             raise ValueError(f"{entry.name} features come at many rates, so give seconds_per_row ({rate})")

@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import open_clip
 import pytest
@@ -17,6 +18,15 @@ def test_rows_match_the_published_features_of_the_same_frames(real_data):
     lengths, published_lengths = np.linalg.norm(rows, axis=1), np.linalg.norm(published, axis=1)
     assert ((rows * published).sum(axis=1) / lengths / published_lengths).min() >= 0.999
     np.testing.assert_allclose(lengths, published_lengths, rtol=0.01)
+
+
+def test_images_match_the_features_of_the_multi30k_sample(real_data):
+    images = [Source(path.stem, path) for path in sorted(real_data.glob("multi30k/images/*.jpg"))]
+    rows = np.stack([rows for _, rows in extract(images, load_encoder("clip-b32"))])
+    with h5py.File(real_data / "multi30k/clip-b32.h5", locking=False) as file:
+        given = np.stack([file[image.id] for image in images], dtype=np.float32)
+    assert rows.shape == (30, 1, 512)
+    assert ((rows * given).sum(-1) / np.linalg.norm(rows, axis=-1) / np.linalg.norm(given, axis=-1)).min() >= 0.998
 
 
 @pytest.mark.parametrize("shape", [(360, 640), (641, 359), (100, 37), (224, 224)])
