@@ -10,6 +10,7 @@ from vidgloss.catalog.base import unknown_name
 from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY
+from vidgloss.settings import multi30k
 from vidgloss.settings.base import Settings
 from vidgloss.settings.video import UserPath, VideoSettings
 
@@ -127,6 +128,7 @@ class OwnCorpus(Splitting):
     train: Files | None = None
     validation: Files | None = None
     test: Files | None = None
+    test_set: multi30k.TestSet | None = None  # in place of files: Multi30k's official ones
     columns: Annotated[dict[str, Column], BeforeValidator(_by_role)] = {}
     video: OwnVideoSettings | None = None
 
@@ -140,7 +142,9 @@ class OwnCorpus(Splitting):
 
     @model_validator(mode="after")
     def _check_files(self) -> Self:
-        if list(self.files) != ["file"] and (self.file or not self.train):
+        if self.test_set and (self.files or self.columns):
+            raise ValueError("test_set chooses among Multi30k's official files. With files or columns, leave it out")
+        if not self.test_set and list(self.files) != ["file"] and (self.file or not self.train):
             raise ValueError("give either `file`, or `train` with `validation` and `test` where you have them")
         if self.columns.get("split") and not self.file:
             raise ValueError("columns.split is for one `file` that holds all the splits")
@@ -150,8 +154,15 @@ class OwnCorpus(Splitting):
             raise ValueError("columns mixes names and positions. Use names if the table has a header, else positions")
         return self
 
+    def official_paths(self, languages: Sequence[str]) -> dict[str, list[str]]:
+        """By split: its files within Multi30k's repository."""
+        parts = zip(SPLITS, ("train", "val", self.test_set), strict=True) if self.test_set else ()
+        return {split: multi30k.paths_of(part, languages) for split, part in parts}
+
     def layout(self, name: str, languages: Sequence[str]) -> Layout:
         """For translation between `languages` or, without them, for timed captions."""
+        if self.official_paths(languages) and not languages:
+            raise ValueError(f"corpora.{name} is Multi30k, which has no timed captions")
         needed = [*languages, *["video"] * bool(self.video)] if languages else ["video", "start", "end", "caption"]
         by_position = any(isinstance(column, int) for column in self.columns.values())
         placed = [role for role in needed if self.columns.get(role, not by_position)]
@@ -173,3 +184,13 @@ class OwnCorpus(Splitting):
             columns={role: role for role in needed} | named,
             optional=[role for role in optional if not by_position and (self.file or role != "split")],
         )
+
+
+def _official_by_default(corpora: Any) -> Any:
+    given = corpora.get(multi30k.NAME) if isinstance(corpora, Mapping) else None
+    if isinstance(given, Mapping) and not any(map(given.get, ("file", *SPLITS, "test_set"))):
+        return {**corpora, multi30k.NAME: {**given, "test_set": multi30k.DEFAULT_TEST_SET}}
+    return corpora
+
+
+Corpora = Annotated[dict[CorpusName, OwnCorpus], BeforeValidator(_official_by_default)]

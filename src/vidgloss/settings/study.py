@@ -13,7 +13,7 @@ from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
 from vidgloss.settings.models import CAPTIONERS, Models
-from vidgloss.settings.own import CorpusName, Layout, OwnCorpus, check_language
+from vidgloss.settings.own import Corpora, Layout, check_language
 from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
 from vidgloss.settings.video import VideoSettings
 
@@ -64,7 +64,7 @@ class Study(Settings):
     fast: dict[str, dict[str, Any]]
     threads: PositiveInt
     tables: list[str] | None
-    corpora: dict[CorpusName, OwnCorpus]
+    corpora: Corpora
     models: Models
     vatex: VatexSettings
     mad: MadSettings
