@@ -13,6 +13,7 @@ from vidgloss.corpora.activitynet import read_splits, write_timed_captions
 from vidgloss.corpora.held_out import held_out_later
 from vidgloss.corpora.mad import write_nominal_mad
 from vidgloss.corpora.msrvtt import write_msrvtt
+from vidgloss.corpora.multi30k import write_multi30k
 from vidgloss.corpora.opensubtitles import write_opensubtitles
 from vidgloss.corpora.own import write_given
 from vidgloss.corpora.splits import check_captions
@@ -67,6 +68,20 @@ def list_activitynet_videos(annotations: list[Path], wanted: Path) -> None:
     write_wanted(wanted, (WantedClip(video, video.removeprefix("v_")) for video in videos))
 
 
+def prepare_multi30k(
+    name: str,
+    languages: list[str],
+    train: list[Path],
+    validation: list[Path],
+    test: list[Path],
+    corpus: Path,
+    wanted: Path,
+) -> None:
+    """Read Multi30k's official splits, each as its list of images and then its two texts, and list the images."""
+    images = write_multi30k(corpus, name, languages, {"train": train, "validation": validation, "test": test})
+    write_wanted(wanted, (WantedClip(image, image) for image in images))
+
+
 def read_own_corpus(layout: Layout, corpus: Path, wanted: Path) -> None:
     """Copy a user's files into a corpus as they are, and list its videos. A new seed repeats neither."""
     videos = write_given(corpus, layout)
@@ -86,5 +101,6 @@ if __name__ == "__main__":
         prepare_msrvtt,
         prepare_activitynet,
         list_activitynet_videos,
+        prepare_multi30k,
         read_own_corpus,
     )

@@ -1,6 +1,7 @@
-"""The user's own corpora: read as they are, split, and then less the rows that have no features."""
+"""The user's own corpora, and Multi30k: read as they are, split, and then less the rows that have no features."""
 
 from vidgloss.experiments.own import files_state
+from vidgloss.runs import languages_of
 
 OWN_NAMES = "|".join(study.corpora) or "(?!)"
 
@@ -30,11 +31,45 @@ rule read_own_corpus:
     log:
         f"{LOGS}/read_own_corpus/{{corpus}}.log",
     wildcard_constraints:
-        corpus=OWN_NAMES,
+        corpus="|".join(name for name, own in study.corpora.items() if own.files) or "(?!)",
     resources:
         **needs("read_own_corpus"),
     shell:
         stage("read_corpora read_own_corpus", params="layout", output="corpus wanted")
+
+
+def multi30k_files(name):
+    """Where a clone of its repository has them. A text may have been unpacked."""
+    splits = study.corpora[name].official_paths(languages_of(study.translation.pair))
+    return {
+        split: [published(f"multi30k/{path}", Path(path).name.removesuffix(".gz")) for path in paths]
+        for split, paths in splits.items()
+    }
+
+
+rule prepare_multi30k:
+    input:
+        unpack(of_corpus(multi30k_files)),
+    output:
+        corpus=directory(f"{STUDY}/corpora/given/{{corpus}}"),
+        wanted=f"{STUDY}/clips/{{corpus}}/wanted.json",
+    params:
+        name="{corpus}",
+        languages=list(languages_of(study.translation.pair)),
+        revision=1,
+    log:
+        f"{LOGS}/prepare_multi30k/{{corpus}}.log",
+    wildcard_constraints:
+        corpus="|".join(name for name, own in study.corpora.items() if own.test_set) or "(?!)",
+    resources:
+        **needs("prepare_multi30k"),
+    shell:
+        stage(
+            "read_corpora prepare_multi30k",
+            input="train validation test",
+            params="name languages",
+            output="corpus wanted",
+        )
 
 
 rule split_own_corpus:

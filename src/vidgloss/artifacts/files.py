@@ -1,5 +1,6 @@
 """Reading inputs with clear errors, and writing outputs that are either whole or absent."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -72,7 +73,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def open_binary(path: Path, *members: str, max_bytes: int | None = None) -> Iterator[IO[bytes]]:
-    """Open `path` or, if it is a zip file, the first of `members` that it holds, in any of its folders."""
+    """Open `path` or, if it is a zip file, the first of `members` that it holds, in any of its folders.
+
+    With `members`, a gzip file is unpacked too.
+    """
 
     def check_size(size: int) -> None:
         if max_bytes and size > max_bytes:
@@ -82,6 +86,9 @@ def open_binary(path: Path, *members: str, max_bytes: int | None = None) -> Iter
         with ExitStack() as stack:
             if path == STANDARD_INPUT:
                 yield sys.stdin.buffer
+                return
+            if members and path.suffix.lower() == ".gz":
+                yield stack.enter_context(_gunzipped(path))
                 return
             if not members or path.suffix.lower() != ".zip":
                 check_size(path.stat().st_size)
@@ -95,6 +102,15 @@ def open_binary(path: Path, *members: str, max_bytes: int | None = None) -> Iter
             yield stack.enter_context(archive.open(found[0]))
     except (zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is a damaged zip file ({error}). Delete or replace it.") from None
+
+
+@contextmanager
+def _gunzipped(path: Path) -> Iterator[Any]:
+    try:
+        with gzip.open(path) as file:
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{path} is a damaged gzip file ({error}). Delete or replace it.") from None
 
 
 @contextmanager

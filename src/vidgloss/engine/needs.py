@@ -37,6 +37,7 @@ NEEDS = {
     "prepare_vatex": Needs(2, 15),
     "prepare_opensubtitles": Needs(4, 60),
     "prepare_msrvtt": LIGHT,
+    "prepare_multi30k": LIGHT,
     "prepare_mad": Needs(2, 15),
     "prepare_activitynet": Needs(2, 15),
     "import_mad_translations": Needs(2, 15),

@@ -36,7 +36,8 @@ def comparison(study: Study) -> Plan:
     runs = [run for group in _grid(study) for run in group]
     groups = [[run for run in runs if run.mask == mask] for mask in dict.fromkeys(study.translation.masks)]
     corpus = str(study.translation.corpus)
-    title = f"Translation of {CORPORA.get(corpus, corpus)}, {study.translation.pair}"
+    test_set = f" ({own.test_set})" if (own := study.corpora.get(corpus)) and own.test_set else ""
+    title = f"Translation of {CORPORA.get(corpus, corpus)}{test_set}, {study.translation.pair}"
     return compare_runs(study, title, groups, _headings(study, "Mask", "Model"), rivals=[against_text(study)])
 
 

@@ -12,7 +12,13 @@ from vidgloss.settings.base import Settings
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
 
-CORPORA = {"mad": "MAD", "opensubtitles": "OpenSubtitles", "vatex": "VATEX", "msrvtt": "MSR-VTT"}
+CORPORA = {
+    "mad": "MAD",
+    "opensubtitles": "OpenSubtitles",
+    "vatex": "VATEX",
+    "msrvtt": "MSR-VTT",
+    "multi30k": "Multi30k",
+}
 CLIPS = {"test": "Right clip", "test-other-clip": "Another clip", "test-no-clip": "No clip"}  # by decoding condition
 RANKING_KEY = "ranking/key.json"
 

@@ -4,6 +4,9 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from vidgloss.settings import multi30k
+
+MULTI30K = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/"
 VATEX = "https://eric-xw.github.io/vatex-website/data/"
 BMT = "https://a3s.fi/swift/v1/AUTH_a235c0f452d648828f745589cde1219a/bmt/"
 
@@ -43,6 +46,11 @@ SOURCES = {
     ),
     "activitynet/vggish_npy.zip": Source(BMT + "vggish_npy.zip", md5="9a654ad785e801aceb70af2a5e1cffbe"),
     "glove/glove.840B.300d.zip": Source(BMT + "glove.840B.300d.zip", md5="2ffafcc9f9ae46fc8c95f32372976137"),
+    **{
+        f"multi30k/{path}": Source(MULTI30K + path, counts=((PurePosixPath(path).name, part.lines),))
+        for name, part in multi30k.PARTS.items()
+        for path in multi30k.paths_of(name, part.languages)
+    },
 }
 
 
