@@ -30,6 +30,7 @@ def test_the_caption_finding_quotes_the_table(demo, page):
     finding = text_of(findings_of(page)["Does the detector beat a fixed cut?"])
     for method in ("Proposed", "Cut after fixed seconds"):
         assert "{meteor:.1f} METEOR [{meteor_low:.1f}, {meteor_high:.1f}]".format(**rows.loc[method]) in finding
+    assert "{delta_meteor:+.2f} METEOR [{delta_meteor_low:+.2f}, ".format(**rows.loc["Proposed"]) in finding
     assert finding.startswith("Yes.")
 
 

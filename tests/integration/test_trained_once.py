@@ -32,7 +32,7 @@ def models(study):
 def values(study):
     tables = {name: load_table(study / f"tables/{name}.json")[0] for name in ("comparison", "caption-latency")}
     return {
-        (name, number, key): cell.value if isinstance(cell, Estimate) else cell
+        (name, row.get("method") or number, key): cell.value if isinstance(cell, Estimate) else cell
         for name, table in tables.items()
         for number, row in enumerate(table.rows)
         for key, cell in row.items()

@@ -12,7 +12,7 @@ from vidgloss.reporting.formats import full_title, printed_rows
 
 # For each study, its tables of scores from the most telling.
 MAIN_TABLES = (("comparison", "mad-pretraining", "text-pretraining", "masking"), ("caption-latency",))
-MAX_ROWS, MAX_FAILURES, MAX_LINES = 10, 3, 6
+MAX_ROWS, MAX_FAILURES, MAX_LINES = 12, 3, 6
 
 
 def results(study: Path, made: Iterable[str]) -> Iterator[str]:

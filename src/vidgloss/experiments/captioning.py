@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
-from vidgloss.catalog.policies import CONSTANT, DETECTOR, POLICIES, SECONDS, SHARE, WHOLE, Policy
+from vidgloss.catalog.policies import CONSTANT, DETECTOR, POLICIES, SECONDS, SHARE, STUDENT_SECONDS, WHOLE, Policy
 from vidgloss.experiments.translation_paper import PLAIN
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
@@ -15,6 +15,7 @@ from vidgloss.settings.tables import StatisticsSettings
 RUN_PATTERN = r"(av|visual)/(?:teacher|student-s(0\.\d*[1-9]|1)(-no-st)?)(?:\.seed([2-9]|[1-9]\d+))?"
 ANNOTATION_FILES = {"train": "train.json", "validation": "val_2.json", "test": "val_1.json"}  # by split
 SCORES = "captioning/scores"
+POSITIVE_LABELS = "positive_labels"  # in a student's history: the share of its detector's labels that are 1
 SAME_LATENCY = 0.051  # how far a target may lie from a row of the paper that it is shown beside
 
 
@@ -80,6 +81,11 @@ def system_name(policy: str, target: float | None) -> str:
     return policy if target is None else f"{policy}-{target:g}"
 
 
+def control_name(system: str) -> str:
+    """Names the control's predictions at the very latency that a system of the same model reached."""
+    return f"control-of-{system}"
+
+
 def targets_of(policy: str, latencies: list[float]) -> list[float | None]:
     """A policy without a threshold has one operating point, and no target."""
     return [*dict.fromkeys(latencies)] if POLICIES[policy].tuned else [None]
@@ -93,9 +99,10 @@ class Method:
     policy: str
     run: CaptionRun | None
 
-    def scores(self, target: float | None, seeds: int) -> list[str]:
+    def scores(self, target: float | None, seeds: int, of_control: bool = False) -> list[str]:
         """The file of each seed, within the folder of scores."""
-        name = f"{system_name(self.policy, target)}.json"
+        system = system_name(self.policy, target)
+        name = f"{control_name(system) if of_control else system}.json"
         return [f"{run}/{name}" for run in self.run.repeats(seeds)] if self.run else [name]
 
     def published(self, target: float | None) -> Published | None:
@@ -115,7 +122,7 @@ def methods(settings: CaptioningSettings) -> list[Method]:
         return Method(label, policy.name, run)
 
     main = main_modality(settings)
-    found = [method(policy, main) for policy in (WHOLE, SHARE, SECONDS)]
+    found = [method(policy, main) for policy in (WHOLE, SHARE, SECONDS, STUDENT_SECONDS)]
     found += [method(DETECTOR, main, imitates=False)] * settings.ablation
     found += [method(policy, main) for policy in (DETECTOR, *(POLICIES[name] for name in settings.policies))]
     found += [method(policy, "visual") for policy in (WHOLE, DETECTOR)]
@@ -132,6 +139,20 @@ class CaptionPlan(Settings):
     seeds: int
     statistics: StatisticsSettings
     own_corpus: str | None = None  # in place of ActivityNet
+    paired: bool = True  # with differences from the control, which is matched only at the table's targets
+
+    @property
+    def control(self) -> Method:
+        return next(method for method in self.methods if POLICIES[method.policy].control)
+
+    def rival_scores(self, method: Method, target: float | None) -> list[str]:
+        """What a row is set against, if it differs from the control only in its policy or only in its model."""
+        control = self.control
+        if not self.paired or method == control:
+            return []
+        if method.run == control.run:
+            return method.scores(target, self.seeds, of_control=True)
+        return control.scores(target, self.seeds) if method.policy == SECONDS.name else []
 
     @property
     def runs(self) -> list[CaptionRun]:
@@ -168,7 +189,8 @@ def caption_plan(study: Study, latencies: list[float] | None = None) -> CaptionP
 
 
 def curve_plan(study: Study) -> CaptionPlan:
-    return caption_plan(study, sorted(study.captioning.latencies + study.captioning.curve))
+    plan = caption_plan(study, sorted(study.captioning.latencies + study.captioning.curve))
+    return plan.model_copy(update={"paired": False})
 
 
 def sweep_plan(study: Study) -> SweepPlan:

@@ -54,3 +54,13 @@ class Polls:
         below = np.r_[0, steps[:-1]]
         thresholds = np.r_[np.minimum((below + steps) / 2, np.nextafter(steps, -np.inf)), steps[-1]]
         return float(thresholds[np.abs(latencies - latency).argmin()])
+
+    def emit_at(self, levels: Floats, latency: float) -> tuple[Integers, Floats]:
+        """As `emit`, for a cut with this pooled latency, to within one poll of one event.
+
+        Where events have polls at the same times, a cut's latency moves in steps. Between two steps, a seeded share
+        of the events waits for one more poll.
+        """
+        lots = np.random.default_rng(0).uniform(0, 10 ** -(TIME_DECIMALS + 1), len(self.starts))
+        untied = levels + np.repeat(lots, np.diff(self.bounds))
+        return self.emit(untied, self.threshold_for(untied, latency))

@@ -1,6 +1,6 @@
-"""`caption-latency`: Table 1 of the captioning paper, with a cut after fixed seconds and a constant caption."""
+"""`caption-latency`: Table 1 of the captioning paper, with cuts after fixed seconds and a constant caption."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,14 @@ from vidgloss.artifacts.tables import Column, Estimate, Row, significant
 from vidgloss.catalog.metrics import METRICS, metrics_of
 from vidgloss.catalog.policies import CONSTANT
 from vidgloss.evaluation.caption_latency import figures_from
-from vidgloss.evaluation.statistics import Bootstrap, spread
-from vidgloss.experiments.captioning import SCORES, CaptionPlan, Method, model_paths, targets_of
+from vidgloss.evaluation.statistics import Bootstrap, Floats, fewest_groups, spread
+from vidgloss.experiments.captioning import POSITIVE_LABELS, SCORES, CaptionPlan, Method, model_paths, targets_of
 from vidgloss.reporting.body import Body, score_column
 from vidgloss.reporting.recipes import describe_recipes
-from vidgloss.reporting.resampling import intervals_note
+from vidgloss.reporting.resampling import intervals_note, untested_note
 
 QUALITY = [*map(score_column, metrics_of("captioning").values())]
+COMPARED = [metric for metric in metrics_of("captioning").values() if not metric.minor]
 COLUMNS = [
     Column(key="method", heading="Method", label=True),
     Column(key="target", heading="Target %", format="g"),
@@ -26,6 +27,7 @@ COLUMNS = [
     Column(key="by_event", heading="Latency %, by event", format=".1f"),
     Column(key="seconds", heading="Latency, s", format=".2f"),
     *QUALITY,
+    *(Column(key=f"delta_{m.name}", heading=f"Δ{m.heading}", format=f"+.{m.digits}f") for m in COMPARED),
     Column(key="paper_latency", heading="Paper's latency %", format="g"),
     *(column.papers() for column in QUALITY),
 ]
@@ -38,6 +40,8 @@ class Results:
         self.folder, self.plan = folder, plan
         self.constant = read_caption_scores(folder / f"{CONSTANT.name}.json")
         self.bootstrap = Bootstrap(self.constant.videos, plan.statistics, plan.seed)
+        self.level = round(1 - plan.statistics.confidence, 12)
+        self.can_test = self.bootstrap.groups >= fewest_groups(self.level)
 
     def read(self, method: Method, target: float | None) -> list[CaptionScores]:
         return [read_caption_scores(self.folder / name) for name in method.scores(target, self.plan.seeds)]
@@ -49,19 +53,50 @@ class Results:
             thresholds = [scores.details["threshold"] for scores in repeats]
             threshold, deviation = float(significant(float(np.mean(thresholds)), 4)), spread(thresholds)
             row["threshold"] = Estimate(value=threshold, spread=deviation and float(significant(deviation, 2)))
-        figures = [self._draws(scores) for scores in repeats]
-        for name in figures[0]:
-            draws = np.array([repeat[name] for repeat in figures])  # (seeds, draws)
-            mean = draws.mean(axis=0)
-            interval = self.bootstrap.interval(mean, within=METRICS[name].range if name in METRICS else (0, np.inf))
-            row[name] = Estimate(value=mean[0], interval=interval, spread=spread(draws[:, 0]))
+        figures = self._draws(repeats)
+        for name, draws in figures.items():
+            row[name] = self._estimate(draws, METRICS[name].range if name in METRICS else (0, np.inf))
+        if files := self.plan.rival_scores(method, target):
+            rival = self._draws([read_caption_scores(self.folder / name) for name in files])
+            for metric in COMPARED:
+                gain, (low, high) = figures[metric.name] - rival[metric.name], metric.range
+                p = self.bootstrap.p_value(gain.mean(axis=0)) if self.can_test else None
+                row[f"delta_{metric.name}"] = self._estimate(gain, (low - high, high - low), p)
         if not self.plan.own_corpus and (published := method.published(target)):
             row |= {f"paper_{name}": figure for name, figure in published._asdict().items()}
         return row
 
-    def _draws(self, scores: CaptionScores) -> Mapping[str, np.ndarray]:
-        totals = {name: self.bootstrap.totals(values) for name, values in scores.by_video.items()}
-        return figures_from(totals, len(scores.videos))
+    def _draws(self, repeats: list[CaptionScores]) -> Mapping[str, Floats]:
+        """Each figure, as (seeds, draws)."""
+        totals = {
+            name: np.array([self.bootstrap.totals(scores.by_video[name]) for scores in repeats])
+            for name in repeats[0].by_video
+        }
+        return figures_from(totals, len(self.constant.videos))
+
+    def _estimate(self, draws: Floats, within: tuple[float, float], p: float | None = None) -> Estimate:
+        mean = draws.mean(axis=0)
+        return Estimate(
+            value=mean[0],
+            interval=self.bootstrap.interval(mean, within),
+            spread=spread(draws[:, 0]),
+            significant=None if p is None else p < self.level,
+        )
+
+
+def _control_notes(study: Path, plan: CaptionPlan, results: Results) -> Iterator[str]:
+    marks = f"* marks p < {results.level:g} in a paired bootstrap, which does not allow for the chance in training."
+    yield (
+        f"Δ is a row less the control, {plan.control.label}, paired by video. The teacher's cut differs from it only "
+        "in who speaks. The student's other policies differ only in when, and for each of those the control is cut "
+        "again at the very latency that the row reached. "
+        + (marks if results.can_test else f"No difference is marked, as there are {untested_note(results.level)}")
+    )
+    paths = model_paths(filter(None, [plan.control.run]), plan.seeds)
+    records = (read_model_card(study / path).training for path in paths)
+    kept = [row for record in records for row in record.history if row["epoch"] == record.best_epoch]
+    if shares := [row[POSITIVE_LABELS] for row in kept if POSITIVE_LABELS in row]:
+        yield f"Of that student's detector labels, {np.mean(shares):.0%} were 1. Near 100%, it has little to learn."
 
 
 def caption_table(study: Path, plan: CaptionPlan) -> Body:
@@ -78,6 +113,9 @@ def caption_table(study: Path, plan: CaptionPlan) -> Body:
         f"is the mean of each event's share. {overruns} events end before their first row does, and wait for it.",
         "The threshold is the detector's F, the naive method's share of the event, or the cut's seconds. The naive "
         "method needs to know when the event will end, which no live system does.",
+        *(_control_notes(study, plan, results) if plan.paired else ()),
+        "CIDEr weighs words by their rarity in "
+        + ("the whole test split." if "cider-idf:corpus" in results.constant.signature else "each video's references."),
         f"The constant caption is: {results.constant.details['text']}",
         intervals_note(plan.statistics, f"{videos:,} test videos")
         + (f" ±: the standard deviation over {plan.seeds} seeds." if plan.seeds > 1 else ""),

@@ -14,13 +14,14 @@ METHODS = {
     "Baseline": SLATE,
     "Naive method": GREEN,
     "Cut after fixed seconds": ORANGE,
+    "Student, cut after fixed seconds": VIOLET,
     "Proposed (w/o ST)": PINK,
     "Proposed": BLUE,
     "Baseline (visual only)": BROWN,
     "Proposed (visual only)": GOLD,
     "Best constant caption": GREY,
 }
-OTHER_STUDENTS = (RED, OLIVE, VIOLET, CYAN)
+OTHER_STUDENTS = (RED, OLIVE, CYAN)
 
 
 def method_colour(label: str, labels: Collection[str]) -> str:

@@ -34,6 +34,16 @@ def cut_levels(polls, policy):
     return CaptionModel.levels(None, policy, SimpleNamespace(polls=polls))  # a cut asks nothing of a model
 
 
+@pytest.mark.parametrize("latency", [0.1, 0.234, 0.5, 0.77, 1])
+def test_a_cut_meets_any_latency_between_its_steps(latency):
+    """A hundred events of ten seconds, with a poll each second."""
+    times = np.tile(np.arange(1.0, 11), 100)
+    polls = Polls(np.zeros(100), np.full(100, 10.0), np.arange(0, 1001, 10), times, times[:, None])
+    _, emitted = polls.emit_at(cut_levels(polls, SECONDS), latency)
+    assert polls.pooled_latency(emitted) == pytest.approx(latency, abs=0.001)
+    assert np.ptp(emitted) <= 1
+
+
 def test_a_cut_is_charged_to_the_last_row_that_it_read():
     assert POLLS.emit(cut_levels(POLLS, SHARE), 0.7)[1].tolist() == [3, 16, 4]
     assert POLLS.emit(cut_levels(POLLS, SECONDS), 5)[1].tolist() == [4.5, 14, 4]

@@ -1,17 +1,22 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
+from scipy import stats
 
-from vidgloss.artifacts.caption_scores import CaptionScores, write_caption_scores
+from vidgloss.artifacts.caption_scores import CaptionScores, read_caption_scores, write_caption_scores
 from vidgloss.artifacts.files import write_metadata
 from vidgloss.artifacts.tables import load_table, significant
+from vidgloss.catalog.policies import CONSTANT, SECONDS, STUDENT_SECONDS
 from vidgloss.errors import UserError
 from vidgloss.experiments.captioning import PAPER, CaptionRun, caption_plan, targets_of
 from vidgloss.experiments.recipes import captioner_recipe
 from vidgloss.reporting.caption_figures import draw_charts, trade_off_charts
 from vidgloss.reporting.publish import publish_plan
+from vidgloss.reporting.report.findings import findings
+from vidgloss.reporting.report.results import StoredTable
 from vidgloss.settings.base import merged
 from vidgloss.settings.study import Study
 
@@ -27,7 +32,8 @@ def table_of(folder, file="tables/caption-latency.json", **settings):
         for run in method.run.repeats(plan.seeds) if method.run else ():
             write_card(folder / "captioning", study, run)
         for target in targets_of(method.policy, plan.latencies):
-            for repeat, name in enumerate(method.scores(target, plan.seeds)):
+            own, controls = (method.scores(target, plan.seeds, of_control) for of_control in (False, True))
+            for repeat, name in [*enumerate(own), *enumerate(controls)]:
                 columns = dict.fromkeys(["bleu3", "bleu4", "meteor", "cider"], [10 + 2 * repeat, 20 + 2 * repeat])
                 columns |= {"events": [1, 3], "length": [10, 90], "waited": [5, 15], "share": [0.5, 0.7]}
                 details = {"threshold": 0.5, "text": "A man."}
@@ -66,7 +72,7 @@ def test_every_row_of_the_paper_stands_beside_one_of_ours(tmp_path):
     beside = [(row["method"], row["paper_latency"], row["paper_meteor"]) for row in rows if "paper_meteor" in row]
     assert beside == [(label, row.latency, row.meteor) for label, published in PAPER.items() for row in published]
     assert len(beside) == 10
-    assert {row["method"] for row in rows} - PAPER.keys() == {"Cut after fixed seconds", "Best constant caption"}
+    assert {row["method"] for row in rows} - PAPER.keys() == {SECONDS.label, STUDENT_SECONDS.label, CONSTANT.label}
 
 
 def test_a_row_gives_the_mean_over_seeds_and_resamples_videos(tmp_path):
@@ -79,12 +85,40 @@ def test_a_row_gives_the_mean_over_seeds_and_resamples_videos(tmp_path):
     assert row["pooled"].interval[0] == 0
 
 
+def test_the_detector_is_set_against_its_own_control_video_by_video(tmp_path):
+    """Videos differ far more than systems do, so only a paired test finds the gain."""
+    settings, folder = {"captioning": {"latencies": [0.3]}}, tmp_path / "captioning/scores"
+    table_of(tmp_path, **settings)
+    random = np.random.default_rng(0)
+    shared, gain = random.uniform(5, 50, 40), random.normal(0.5, 0.5, 40)
+    changes = {"detector-0.3": gain + 3, "control-of-detector-0.3": 3, "seconds-0.3": -1}
+    for path in folder.rglob("*.json"):
+        scores = read_caption_scores(path)
+        columns = {name: values[:1] * 40 for name, values in scores.by_video.items()}
+        columns["meteor"] = list(shared + changes.get(path.stem, 0))
+        write_caption_scores(path, scores.model_copy(update={"videos": [*map(str, range(40))], "by_video": columns}))
+    plan = caption_plan(Study.parse(merged(DEFAULTS, settings), "a test"))
+    publish_plan(path := tmp_path / "tables/caption-latency.json", plan, generated=False)
+
+    rows = {row["method"]: row for row in load_table(path)[0].rows if "delta_meteor" in row}
+    assert list(rows) == [SECONDS.label, "Proposed"]
+    assert rows[SECONDS.label]["delta_meteor"].value == pytest.approx(-1)
+    difference = rows["Proposed"]["delta_meteor"]
+    assert difference.value == pytest.approx(gain.mean()) and difference.significant
+    assert difference.interval == pytest.approx(stats.ttest_1samp(gain, 0).confidence_interval(), abs=0.02)
+    assert rows["Proposed"]["delta_cider"].significant is False
+    (finding,) = findings([StoredTable.read(path)], [], [])
+    assert finding.answer == "Yes." and f"{gain.mean():+.2f}\xa0METEOR" in finding.evidence
+    assert "CIDEr\xa0[+0.00,\xa0+0.00], no measurable difference" in finding.context
+
+
 def test_a_visual_study_has_every_baseline_and_a_figure(tmp_path):
     visual = {"audio": {"source": "none"}, "ablation": False, "latencies": [0.8]}
     table = table_of(tmp_path, "figures/latency-quality.json", captioning=visual)
-    labels = [f"{name} (visual only)" for name in ("Baseline", "Naive method", "Cut after fixed seconds", "Proposed")]
+    names = "Baseline", "Naive method", "Cut after fixed seconds", "Student, cut after fixed seconds", "Proposed"
+    labels = [f"{name} (visual only)" for name in names]
     assert [row["method"] for row in table.rows] == [*labels, "Best constant caption"]
-    assert ["paper_meteor" in row for row in table.rows] == [True, False, False, False, False]
+    assert ["paper_meteor" in row for row in table.rows] == [True] + [False] * 5
     figure = draw_charts(trade_off_charts(table, caption_plan(Study.parse(DEFAULTS, "a test")))[0])
     assert [line.get_label() for line in figure.axes[0].lines] == [*labels, "Best constant caption"]
     assert {path.suffix for path in tmp_path.glob("figures/latency-quality.*")} == {".json", ".png", ".pdf", ".tsv"}

@@ -191,7 +191,7 @@ def test_a_perfect_caption_scores_100_whatever_its_capitals_and_full_stop(folder
     (own,) = example_sets(parse_page(caption_page(folder)))
     keys, example = [system["key"] for system in own["systems"]], own["examples"]["e3"]
     proposed, cut = (keys.index(own["pairs"][0][side]) for side in "ab")
-    assert own["pairs"][0]["title"] == "Proposed at 50% against Cut after fixed seconds at 50%"
+    assert own["pairs"][0]["title"] == "Proposed at 50% against Student, cut after fixed seconds at 50%"
     assert example["scores"][proposed] == 100
     assert example["scores"][cut] == round(sentence_chrf("a cat runs", ["a dog runs"]).score, 1)
 

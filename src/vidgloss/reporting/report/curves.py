@@ -88,11 +88,12 @@ def _translator(card: ModelCard, colours: RunColours) -> Curve:
 
 
 def _captioners(cards: Sequence[ModelCard], plan: CaptionPlan) -> Iterator[Curve]:
-    """A run has the colour of the first method that rests on it."""
+    """A run has the colour of the first method that rests on it, the control aside."""
     runs, labels = [CaptionRun.parse(card.name) for card in cards], [method.label for method in plan.methods]
     students = student_colours((run.similarity for run in runs if run.similarity), plan.similarity)
+    shown = [method for method in plan.methods if method != plan.control]
     for card, run in zip(cards, runs, strict=True):
-        method: Method | None = next((m for m in plan.methods if m.run and run in m.run.repeats(run.repeat)), None)
+        method: Method | None = next((m for m in shown if m.run and run in m.run.repeats(run.repeat)), None)
         role = f"Student, S = {run.similarity:g}" if run.similarity else "Teacher"
         yield Curve(
             card,

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vidgloss.catalog.policies import CONSTANT, DETECTOR, SECONDS, WHOLE
+from vidgloss.catalog.metrics import metrics_of
+from vidgloss.catalog.policies import CONSTANT, DETECTOR, SECONDS, WHOLE, Policy
 from vidgloss.reporting.caption_figures import QUALITY
 from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
 from vidgloss.reporting.report.results import Decoding, Scored, StoredTable, precedence
@@ -84,25 +85,34 @@ def _ablation(tables: Sequence[StoredTable]) -> list[Difference | None]:
 
 
 def _captioning(stored: StoredTable) -> Iterator[Finding]:
-    """At the shortest wait that was asked for. The table has no paired differences, so intervals are compared."""
+    """At the shortest wait that was asked for, from the paired difference between the detector and its control."""
     rows: list[Any] = stored.table.rows
     target = min(row["target"] for row in rows if row.get("target"))
-    shown = DETECTOR, SECONDS, WHOLE, CONSTANT
-    proposed, cut, whole, constant = (
-        next(row for row in rows if row["method"].removesuffix(" (visual only)") == name and row.get("target") == aim)
-        for name, aim in ((policy.label, target if policy.tuned else None) for policy in shown)
-    )
-    ours, theirs, verdict = proposed[QUALITY.name].interval, cut[QUALITY.name].interval, Verdict.UNTESTED
-    if ours and theirs:
-        verdict = Verdict.GAIN if ours[0] > theirs[1] else Verdict.LOSS if ours[1] < theirs[0] else Verdict.NONE
+
+    def row_of(policy: Policy) -> Any:
+        aim = target if policy.tuned else None
+        labels = policy.label, f"{policy.label} (visual only)"
+        return next(row for row in rows if row["method"] in labels and row.get("target") == aim)
 
     def score(row: Any) -> str:
         return with_interval(row[QUALITY.name], replace(QUALITY, digits=1))
 
+    proposed = row_of(DETECTOR)
+    gains = {
+        metric: gain
+        for metric in metrics_of("captioning").values()
+        if (gain := Difference.of(stored.name, "The detector", "the clock", proposed, "delta", metric))
+    }
+    if not (main := gains.pop(QUALITY, None)):  # a table that an earlier version stored
+        return
     evidence = (
         f"Captioning when the end detector fires scores {score(proposed)} after {proposed['pooled'].value:.0f}% of "
-        f"the events' time, and a cut after fixed seconds {score(cut)} after {cut['pooled'].value:.0f}%."
+        "the events' time. Against the same student, cut after fixed seconds at the same latency, that is "
+        f"{with_interval(main.estimate, QUALITY, '+')}, {main.verdict}."
     )
-    context = f"Waiting for the whole event gives {score(whole)}, and one constant caption {score(constant)}."
-    overlap = " The intervals overlap." * (verdict == Verdict.NONE)
-    yield Finding("Does the detector beat a fixed cut?", _in_short(verdict), evidence + overlap, context, stored.name)
+    others = "; ".join(f"{with_interval(gain.estimate, metric, '+')}, {gain.verdict}" for metric, gain in gains.items())
+    context = (
+        f"By the other scores: {others}. The teacher gives {score(row_of(SECONDS))} under a cut and "
+        f"{score(row_of(WHOLE))} after the whole event, and one constant caption {score(row_of(CONSTANT))}."
+    )
+    yield Finding("Does the detector beat a fixed cut?", _in_short(main.verdict), evidence, context, stored.name)
