@@ -8,7 +8,7 @@ from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.catalog.policies import speaking_policy
 from vidgloss.settings.base import Settings
 from vidgloss.settings.given_features import NAMINGS
-from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings
+from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings, unless_set
 from vidgloss.settings.video import DownloadSettings, UserPath, VideoSettings
 
 Fraction = Annotated[float, Field(gt=0, le=1)]
@@ -37,6 +37,8 @@ class CaptionerSettings(Settings):
 class DetectorSettings(Settings):
     width: PositiveInt
     kernel: PositiveInt
+    labels: Literal["accuracy", "gain"] = unless_set("accuracy")
+    word_losses: Literal["mean", "sum"] = unless_set("mean")  # which sets their weight against the detector's loss
 
 
 class CaptionRecipe(Settings):
