@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vidgloss.locations import BUNDLE
 
-PRESETS = ("paper", "demo", "vatex-small", "own")
+PRESETS = ("paper", "demo", "vatex-small", "multi30k", "own")
 BRIEF = "VIDGLOSS_BRIEF"  # asks the workflow for a short display in place of Snakemake's output
 
 
