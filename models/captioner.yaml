@@ -17,6 +17,8 @@ architecture:
 detector:               # students only. The paper gives no sizes
   width: 256
   kernel: 3
+  # labels: accuracy (equation 21, the default) | gain (1 where the teacher gains little from waiting)
+  # word_losses: mean (over tokens, the default) | sum (over each caption, as equations 18 and 19 are written)
 
 training:
   optimizer: adam

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -12,23 +13,25 @@ from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.timed_captions import by_video
 from vidgloss.artifacts.tokens import Sentences
 from vidgloss.evaluation.captions import CaptionScorer, sample_videos
+from vidgloss.experiments.captioning import POSITIVE_LABELS
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.inference.events import Events
 from vidgloss.nn.batching import Indices, similar_length_batches
 from vidgloss.nn.captioner import Streams
 from vidgloss.text.caption_words import caption_words
-from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
+from vidgloss.training.captioning_losses import detection_labels, gain_labels, student_loss, word_accuracy
 from vidgloss.training.losses import Forced, token_loss
 from vidgloss.training.trainer import Task
 
 Validate = Callable[[], dict[str, float]]
 TIE_BREAK = 1e-6  # of two epochs with the same METEOR, the one with less latency is kept
+COUNTED_LABELS = 1000
 
 
 @dataclass(frozen=True)
 class StudentBatch:
     prefixes: Streams
-    wholes: Streams | None  # for the teacher's loss
+    wholes: Streams | None  # for the teacher's loss, and for the gain from waiting
     truth: Forced
     teachers: Forced  # the teacher's own captions
 
@@ -56,35 +59,55 @@ def student_task(
     similarity: float,
     imitates: bool,
 ) -> Task[StudentBatch]:
-    """`similarity` is S. `imitates` turns the teacher's loss on; the teacher's captions shape the labels either way."""
-    network, truth = model.network, _references(model, events)
-    teacher.network.eval()
+    """`similarity` is S. `imitates` turns the teacher's loss on; the teacher shapes the labels either way."""
+    network, frozen, truth = model.network, teacher.network.eval(), _references(model, events)
+    settings, training = model.recipe.detector, model.recipe.training
+    assert settings
+    by_gain = settings.labels == "gain"
     teachers = Sentences.of(_in_training(teacher).generate(events, np.arange(len(events)), events.counts))
 
     def load(which: Indices, random: np.random.Generator) -> StudentBatch:
         emissions = random.uniform(events.starts[which], events.ends[which])
         return StudentBatch(
             model.read(events, which, events.counts_at(which, emissions)),
-            teacher.read(events, which, events.counts[which]) if imitates else None,
+            teacher.read(events, which, events.counts[which]) if imitates or by_gain else None,
             Forced.gather(truth, which, model.device),
             Forced.gather(teachers, which, model.device),
         )
 
-    def objective(batch: StudentBatch) -> Tensor:
-        assert network.detector
+    def judged(batch: StudentBatch) -> tuple[Streams, Tensor, Tensor | None, Tensor]:
+        """The encoded prefixes, the student's and the teacher's logits, and the detector's labels."""
         encoded = network.encode(batch.prefixes)
         sources = network.remember(encoded)
-        logits, teacher_logits = network(sources, batch.truth.previous), None
+        logits = network(sources, batch.truth.previous)
         with torch.no_grad():
-            to_teacher = word_accuracy(network(sources, batch.teachers.previous), batch.teachers.labels)
-            detections = detection_labels(word_accuracy(logits, batch.truth.labels), to_teacher, similarity)
-            if batch.wholes:
-                frozen = teacher.network
-                teacher_logits = frozen(frozen.remember(frozen.encode(batch.wholes)), batch.truth.previous)
-        labels, smoothing = batch.truth.labels, model.recipe.training.label_smoothing
-        return student_loss(logits, labels, teacher_logits, network.detector(encoded), detections, smoothing)
+            wholes = frozen.remember(frozen.encode(batch.wholes)) if batch.wholes else []
+            teacher_logits = frozen(wholes, batch.truth.previous) if imitates else None
+            if by_gain:
+                prefixes = frozen.remember(frozen.encode(batch.prefixes))
+                now, at_end = (frozen(seen, batch.teachers.previous) for seen in (prefixes, wholes))
+                detections = gain_labels(now, at_end, batch.teachers.labels, similarity)
+            else:
+                to_teacher = word_accuracy(network(sources, batch.teachers.previous), batch.teachers.labels)
+                detections = detection_labels(word_accuracy(logits, batch.truth.labels), to_teacher, similarity)
+        return encoded, logits, teacher_logits, detections
 
-    return Task(name, _planner(model, events), load, objective, validate, "selection", replayable=True)
+    def objective(batch: StudentBatch) -> Tensor:
+        assert network.detector
+        encoded, logits, teacher_logits, detections = judged(batch)
+        ends, summed = network.detector(encoded), settings.word_losses == "sum"
+        return student_loss(
+            logits, batch.truth.labels, teacher_logits, ends, detections, training.label_smoothing, summed
+        )
+
+    def validate_and_count() -> dict[str, float]:
+        """The labels are counted on the same training prefixes each time, so a resumed training has the same count."""
+        random = np.random.default_rng(0)
+        sample = batched(random.permutation(len(events))[:COUNTED_LABELS], training.batch_size, strict=False)
+        labels = torch.cat([judged(load(np.array(which), random))[-1] for which in sample])
+        return {**validate(), POSITIVE_LABELS: labels.mean().item()}
+
+    return Task(name, _planner(model, events), load, objective, validate_and_count, "selection", replayable=True)
 
 
 class Validation:

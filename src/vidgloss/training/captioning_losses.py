@@ -1,5 +1,7 @@
 """The student's objective (equations 18 to 21). Tokens are packed, so a mean over them counts no padding."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -22,6 +24,17 @@ def detection_labels(to_truth: Tensor, to_teacher: Tensor, similarity: float) ->
     return (torch.maximum(to_truth, to_teacher) >= similarity).float()
 
 
+def log_likelihood(logits: Tensor, labels: Packed) -> Tensor:
+    """Of each caption, with its end token."""
+    return -labels.packing.pad(F.cross_entropy(logits.float(), labels.values, reduction="none")).sum(dim=1)
+
+
+def gain_labels(prefix_logits: Tensor, whole_logits: Tensor, labels: Packed, similarity: float) -> Tensor:
+    """1 where waiting gains little: the prefix gives the caption at least S times the whole event's probability."""
+    gain = log_likelihood(whole_logits, labels) - log_likelihood(prefix_logits, labels)
+    return (gain <= -math.log(similarity)).float()
+
+
 def student_loss(
     logits: Tensor,
     labels: Packed,
@@ -29,8 +42,12 @@ def student_loss(
     detection_logits: Tensor,
     detections: Tensor,
     label_smoothing: float,
+    summed: bool = False,
 ) -> Tensor:
-    """Without `teacher_logits` the teacher's loss has weight 0, and the other two keep theirs."""
+    """Without `teacher_logits` the teacher's loss has weight 0, and the other two keep theirs.
+
+    The words' losses are a mean over tokens or, if `summed`, a mean of each caption's sum.
+    """
     log_probabilities = logits.log_softmax(dim=1, dtype=torch.float32)
     # Both caption losses are cross entropies, so one pass over the vocabulary serves them.
     losses = (1 - label_smoothing) * F.nll_loss(log_probabilities, labels.values, reduction="none")
@@ -39,4 +56,6 @@ def student_loss(
         losses = losses - (teacher_logits.softmax(dim=1, dtype=torch.float32) * log_probabilities).sum(dim=1)
     misses = F.binary_cross_entropy_with_logits(detection_logits, detections, reduction="none")
     packing = labels.packing
+    if summed:
+        return WEIGHT * mean_of_real(packing.pad(losses).sum(dim=1) + misses, packing.spare_sequences)
     return WEIGHT * (mean_of_real(losses, packing.spare_rows) + mean_of_real(misses, packing.spare_sequences))

@@ -11,7 +11,7 @@ from vidgloss.inference.events import Events
 from vidgloss.nn.batching import shuffled_batches, similar_length_batches
 from vidgloss.nn.packing import Packed, Packing
 from vidgloss.training.captioning import student_task, teacher_task
-from vidgloss.training.captioning_losses import detection_labels, student_loss, word_accuracy
+from vidgloss.training.captioning_losses import detection_labels, gain_labels, student_loss, word_accuracy
 
 STUDENT = torch.tensor([[1 / 2, 1 / 4, 1 / 4], [1 / 8, 1 / 8, 3 / 4]]).log()
 TEACHER = torch.tensor([[0.8, 0.1, 0.1], [0.0001, 0.4999, 0.5]]).log()
@@ -33,6 +33,23 @@ DETECTION = (-log(0.9) - log(0.8)) / 2
 )
 def test_the_students_loss_matches_values_worked_out_by_hand(teacher, smoothing, expected):
     assert student_loss(STUDENT + 5, LABELS, teacher, DETECTOR, DETECTIONS, smoothing).item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("lengths", "detections"), [([2], 1), ([1, 1], 2)])
+def test_summed_losses_are_those_of_equations_18_and_19_for_each_caption(lengths, detections):
+    labels = Packed(LABELS.values, Packing(lengths, torch.device("cpu")))
+    loss = student_loss(STUDENT, labels, TEACHER, DETECTOR[:detections], DETECTIONS[:detections], 0, summed=True)
+    words, detection = 2 * (CROSS_ENTROPY + IMITATION) / len(lengths), DETECTION if detections == 2 else -log(0.9)
+    assert loss.item() == pytest.approx((words + detection) / 3)
+
+
+def test_gain_labels_compare_whole_captions_probabilities():
+    # The first caption has 0.5 * 0.6 from the prefix, and 0.8 * 0.75 from the whole. The second loses by waiting.
+    labels = Packed(torch.tensor([0, 1, 0]), Packing([2, 1], torch.device("cpu")))
+    prefix = torch.tensor([[0.5, 0.5], [0.4, 0.6], [0.3, 0.7]]).log()
+    whole = torch.tensor([[0.8, 0.2], [0.25, 0.75], [0.2, 0.8]]).log()
+    assert gain_labels(prefix + 3, whole, labels, 0.49).tolist() == [1, 1]
+    assert gain_labels(prefix + 3, whole, labels, 0.51).tolist() == [0, 1]
 
 
 def test_labels_follow_equation_21():
@@ -80,14 +97,32 @@ def test_the_student_sees_uniform_prefixes_and_the_teacher_whole_events(events):
     assert np.quantile(batch.prefixes["audio"].packing.lengths, [0.25, 0.5, 0.75]) == pytest.approx([20, 40, 60], abs=6)
 
 
+@pytest.mark.parametrize(("labels", "expected"), [("gain", 1), ("accuracy", 0)])
+def test_the_history_counts_the_positive_labels(events, labels, expected):
+    """Waiting adds nothing to an event of one row, however unlike the teacher's the student's words are."""
+    short = Events([event("v", 5, 5.1), event("v", 9, 9.1)], {name: s.store for name, s in events.streams.items()})
+    student, teacher = toy_model(detector={"labels": labels}), toy_model(seed=1, detector=None)
+    task = student_task("student", student, short, lambda: {"selection": 7}, teacher, 0.99, imitates=False)
+    assert task.validate() == {"selection": 7, "positive_labels": expected}
+
+
+def test_fewer_prefixes_are_enough_as_the_similarity_rises(events):
+    many = Events([events.rows[0]] * 100, {name: stream.store for name, stream in events.streams.items()})
+    student, teacher = toy_model(detector={"labels": "gain"}), toy_model(seed=1, detector=None)
+    tasks = (student_task("student", student, many, dict, teacher, s, imitates=True) for s in (0.01, 0.95))
+    lenient, strict = (task.validate()["positive_labels"] for task in tasks)
+    assert lenient > 0.9 > strict > 0
+
+
+@pytest.mark.parametrize("labels", ["accuracy", "gain"])
 @pytest.mark.parametrize("imitates", [True, False])
-def test_all_of_the_student_learns_and_none_of_the_teacher(events, imitates):
-    student, teacher = toy_model(), toy_model(seed=1, detector=None)
+def test_all_of_the_student_learns_and_none_of_the_teacher(events, imitates, labels):
+    student, teacher = toy_model(detector={"labels": labels}), toy_model(seed=1, detector=None)
     teacher.network.train()
     task = student_task("student", student, events, dict, teacher, 0.6, imitates)
     batch = task.load(np.arange(2), np.random.default_rng(0))
     task.objective(batch).backward()
-    assert (batch.wholes is not None) == imitates
+    assert (batch.wholes is not None) == (imitates or labels == "gain")
     assert all(parameter.grad is not None for parameter in student.network.parameters())
     assert all(parameter.grad is None for parameter in teacher.network.parameters())
     assert not teacher.network.training

@@ -87,7 +87,7 @@ def test_a_translators_replayed_steps_equal_plain_ones(model):
     assert task.replayable and assert_replays_agree(network, task, batches) >= 5
 
 
-@pytest.mark.parametrize("student", [False, True])
+@pytest.mark.parametrize("student", [None, {"labels": "accuracy"}, {"labels": "gain", "word_losses": "sum"}])
 def test_a_captioners_replayed_steps_equal_plain_ones(student, tmp_path):
     random = np.random.default_rng(0)
     stores = {
@@ -100,7 +100,7 @@ def test_a_captioners_replayed_steps_equal_plain_ones(student, tmp_path):
     model = teacher = toy_model(architecture=sizes, detector=None)
     task = teacher_task("teacher", teacher, events, dict)
     if student:
-        model = toy_model(seed=1, architecture=sizes)
+        model = toy_model(seed=1, architecture=sizes, detector=student)
         task = student_task("student", model, events, dict, teacher, 0.1, imitates=True)
     batches = [random.choice(30, random.integers(17, 21), replace=False) for _ in range(20)]
     assert task.replayable and assert_replays_agree(model.network, task, batches) >= 5
