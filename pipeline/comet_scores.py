@@ -13,6 +13,7 @@ from vidgloss.cli.stage import run_stage
 from vidgloss.errors import UserError
 from vidgloss.evaluation.comet import open_comet
 from vidgloss.runs import languages_of
+from vidgloss.settings.extra_columns import references_of
 
 
 def set_up_comet(model: str, cache: Path, ready: Path, python: Path | None = None) -> None:
@@ -45,13 +46,11 @@ def score_comet(
     python: Path | None = None,
 ) -> None:
     """Score a run's predictions with COMET, against the test split's references and unmasked sources."""
-    ids, sources, references = Corpus(corpus).read("test", ["id", *languages_of(pair)]).to_pydict().values()
-    samples = [
-        {"src": source, "mt": prediction["text"], "ref": reference}
-        for source, prediction, reference in zip(sources, read_predictions(predictions, ids), references, strict=True)
-    ]
+    rows, (source, target) = Corpus(corpus).read("test").to_pylist(), languages_of(pair)
+    ids, sources = [row["id"] for row in rows], [row[source] for row in rows]
+    texts = [prediction["text"] for prediction in read_predictions(predictions, ids)]
     with open_comet(model, python, cache, batch_size) as comet:
-        comet.score(ids, samples).write(scores)
+        comet.score_against(ids, sources, texts, [references_of(row, target) for row in rows]).write(scores)
 
 
 if __name__ == "__main__":

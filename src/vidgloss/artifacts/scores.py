@@ -21,6 +21,7 @@ class TranslationScores(BaseModel):
     clips: list[str]  # of each segment
     counts: dict[str, list[list[int | float]]]  # by metric: the statistics of each segment
     cut: int = 0  # how many translations a length limit ended
+    subsets: list[str] = []  # of each segment, if its corpus has a column for them
 
 
 def clip_of(row: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from vidgloss.catalog.base import Catalog, Component, UnknownName
 # A metric's name is a key in score files and in the rows of tables, which have these already.
 TAKEN = (
     r"(paper|delta|vs|p|note)_.*|format|version|signatures?|segments|ids|clips?|counts|cut|mask(s|ed|_rate)?|model"
-    r"|pretraining|method|target|threshold|pooled|by_event|seconds|videos|events|length|waited|share"
+    r"|pretraining|method|target|threshold|pooled|by_event|seconds|videos|events|length|waited|share|subsets?|sentences|against|test"
 )
 
 
@@ -108,6 +108,14 @@ BUILT_IN = [
         summary="Overlap of character sequences with the reference, from 0 to 100",
         code="vidgloss.evaluation.translation:Chrf",
         trust=1,
+    ),
+    Metric(
+        name="ter",
+        heading="TER",
+        summary="The edits that turn a translation into the reference, for each 100 of its words",
+        code="vidgloss.evaluation.translation:Ter",
+        range=(0, math.inf),
+        better="lower",
     ),
     *(
         Metric(

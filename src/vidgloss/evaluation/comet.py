@@ -9,7 +9,9 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import IO, Any
 
 from tqdm import tqdm
@@ -48,6 +50,15 @@ class Comet:
             chunk = order[first : first + self._chunk]
             journal.record(dict(zip(chunk, self._predict([new[key] for key in chunk]), strict=True)))
         return SegmentScores(self.signature, list(ids), [journal.entries[key] for key in keys])
+
+    def score_against(
+        self, ids: Sequence[str], sources: Sequence[str], texts: Sequence[str], references: Sequence[Sequence[str]]
+    ) -> SegmentScores:
+        """The model reads one reference, so a segment with several gets the mean of their scores."""
+        segments = zip(sources, texts, references, strict=True)
+        samples = [{"src": source, "mt": text, "ref": truth} for source, text, truths in segments for truth in truths]
+        scores = iter(self.score([], samples).segments)
+        return SegmentScores(self.signature, list(ids), [fmean(islice(scores, len(truths))) for truths in references])
 
     def _predict(self, samples: list[Mapping[str, str]]) -> list[float]:
         with suppress(BrokenPipeError):  # the reply says why

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from vidgloss.artifacts.scores import TranslationScores, clip_of
 from vidgloss.catalog.metrics import METRICS, STANDARD, Metric, TranslationMetric
 from vidgloss.errors import UserError
+from vidgloss.settings.extra_columns import SUBSET, references_of
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,16 @@ class Score:
 
 
 def score_translations(
-    hypotheses: Sequence[str], references: Sequence[str], language: str, metrics: Iterable[str] = STANDARD
+    hypotheses: Sequence[str],
+    references: Sequence[str | Sequence[str]],
+    language: str,
+    metrics: Iterable[str] = STANDARD,
 ) -> dict[str, Score]:
-    """Against raw references in `language`, a code such as en, zh-CN or jpn_Jpan."""
+    """Against each segment's raw reference, or several, in `language`: a code such as en, zh-CN or jpn_Jpan."""
     if len(hypotheses) != len(references) or not len(references):
         raise UserError(f"Cannot score {len(hypotheses)} translations against {len(references)} references.")
-    return {name: _score(METRICS[name], hypotheses, [[text] for text in references], language) for name in metrics}
+    lists = [[own] if isinstance(own, str) else list(own) for own in references]
+    return {name: _score(METRICS[name], hypotheses, lists, language) for name in metrics}
 
 
 def score_split(
@@ -38,7 +43,14 @@ def score_split(
     metrics: Iterable[str] = STANDARD,
 ) -> TranslationScores:
     """The scores of a translation of each of a corpus's `rows`."""
-    scores = score_translations(hypotheses, [row[language] for row in rows], language, metrics)
+    scores = score_translations(hypotheses, [references_of(row, language) for row in rows], language, metrics)
+    return split_scores(scores, rows, mask_rate, cut)
+
+
+def split_scores(
+    scores: Mapping[str, Score], rows: Sequence[Mapping[str, Any]], mask_rate: float | None, cut: int = 0
+) -> TranslationScores:
+    """As they are stored."""
     values: dict[str, Any] = {name: score.value for name, score in scores.items()}
     return TranslationScores(
         **values,
@@ -48,6 +60,7 @@ def score_split(
         clips=[clip_of(row) for row in rows],
         counts={name: score.counts for name, score in scores.items()},
         cut=cut,
+        subsets=[row[SUBSET] or "" for row in rows] if SUBSET in rows[0] else [],
     )
 
 
@@ -65,7 +78,7 @@ def scores_of(metric: Metric, totals: ArrayLike) -> NDArray[np.float64]:
 
 def _score(metric: Metric, hypotheses: Sequence[str], references: list[list[str]], language: str) -> Score:
     if metric.learned:
-        raise UserError(f"{metric.heading} needs the sources and a model, so only a study gives it.")
+        raise UserError(f"{metric.heading} needs the sources and a model, so it has a job of its own.")
     code: TranslationMetric = metric.load()()
     rows = list(code.statistics(hypotheses, references, language))
     counts = np.array(rows if len({np.shape(row) for row in rows}) == 1 else []) + 0  # truth values become numbers

@@ -1,17 +1,19 @@
-"""The built-in metrics of translation. BLEU and chrF are sacreBLEU's."""
+"""The built-in metrics of translation. BLEU, chrF and TER are sacreBLEU's."""
 
 import logging
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
 
 from vidgloss.errors import UserError
 from vidgloss.evaluation.scoring import score_translations
-from vidgloss.text.languages import CHINESE, UNSPACED_CHARACTER, is_unspaced, script_of, share_of_letters
+from vidgloss.text.languages import CHINESE, JAPANESE, UNSPACED_CHARACTER, is_unspaced, script_of, share_of_letters
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ class SacreMetric:
     metric: Metric
 
     def statistics(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]], language: str) -> Counts:
-        counts: Counts = self.metric._extract_corpus_statistics(hypotheses, list(zip(*references, strict=True)))
+        counts: Counts = self.metric._extract_corpus_statistics(hypotheses, list(zip_longest(*references)))
         self.signature = str(self.metric.get_signature())
         return counts
 
@@ -60,6 +62,21 @@ class Chrf(SacreMetric):
         recall = (matches / np.maximum(wanted, 1)).sum(axis=-1) / orders
         weight = CHRF.BETA**2
         return 100 * (1 + weight) * precision * recall / np.maximum(weight * precision + recall, 1e-300)
+
+
+class Ter(SacreMetric):
+    metric = TER()
+
+    def statistics(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]], language: str) -> Counts:
+        """By default a Chinese or Japanese sentence would be one word, which is nearly always wrong."""
+        asian = script_of(language) in (*CHINESE, *JAPANESE)
+        if not asian and share_of_letters(UNSPACED_CHARACTER, [text for texts in references for text in texts]) > 0.5:
+            raise UserError(
+                f"The references are mostly in a script without spaces, which TER cannot split as language "
+                f"'{language}'. Of those, it splits only zh and ja. Give that language, or choose chrf."
+            )
+        self.metric = TER(normalized=asian, asian_support=asian)
+        return super().statistics(hypotheses, references, language)
 
 
 class SegmentMean:

@@ -1,6 +1,5 @@
 import json
 import math
-from argparse import Namespace
 from dataclasses import replace
 from statistics import fmean
 
@@ -11,7 +10,7 @@ from own_components import SLIPS, Slips
 
 from vidgloss.catalog.metrics import METRICS
 from vidgloss.cli import ending
-from vidgloss.cli.score_translations import print_scores
+from vidgloss.cli.main import build_parser
 from vidgloss.errors import UserError
 from vidgloss.evaluation.scoring import score_translations
 from vidgloss.inspection.kinds import describe
@@ -65,10 +64,9 @@ def test_the_report_quotes_the_first_metric_and_knows_which_way_is_better(tmp_pa
 
 def test_the_command_takes_any_metric(tmp_path, capsys):
     (text := tmp_path / "text").write_text("一个错\n错错人\n", encoding="utf-8")
-    print_scores(Namespace(hypotheses=text, references=text, lang="zh", json=False, metrics="slips, chrF"))
+    words = ["score", "translations", str(text), str(text), "--lang", "zh", "--metrics", "slips, chrF"]
+    (arguments := build_parser().parse_args(words)).action(arguments)
     assert capsys.readouterr().out.startswith("Slips    1.50  slips|1\nchrF   100.00  nrefs:1")
-    with pytest.raises(UserError, match="only a study"):
-        print_scores(Namespace(hypotheses=text, references=text, lang="zh", json=False, metrics="comet"))
 
 
 @pytest.mark.parametrize(

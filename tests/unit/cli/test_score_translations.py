@@ -1,10 +1,15 @@
 import json
-from argparse import Namespace
+import random
+import sys
 
 import pytest
+from sacrebleu.metrics import BLEU, CHRF, TER
+from sacrebleu.significance import PairedTest
 
-from vidgloss.cli.score_translations import print_scores, read_aligned
+from vidgloss.cli.main import build_parser
+from vidgloss.cli.score_translations import read_aligned
 from vidgloss.errors import UserError
+from vidgloss.evaluation import comet
 
 SENTENCES = ["A man plays a guitar.", "Two children run."]
 SUBRIP = "1\n00:00:00,000 --> 00:00:01,000\n<i>A man plays\na guitar.</i>\n\n"
@@ -90,9 +95,91 @@ def test_japanese_has_its_known_score_and_jp_is_no_language(tmp_path, capsys):
     hypotheses, references = (
         written(tmp_path, words[0], text.format(*words)) for words in (("ひ", "砂浜"), ("弾", "海辺"))
     )
-    print_scores(
-        Namespace(hypotheses=hypotheses, references=references, lang="jpn_Jpan", json=False, metrics="bleu,chrf")
-    )
+    score(hypotheses, references, "--lang", "jpn_Jpan")
     assert capsys.readouterr().out.split()[:2] == ["BLEU", "82.55"]
     with pytest.raises(UserError, match="'jp' is no language"):
-        print_scores(Namespace(hypotheses=hypotheses, references=references, lang="jp", json=False))
+        score(hypotheses, references, "--lang", "jp")
+
+
+def score(*words):
+    (arguments := build_parser().parse_args(["score", "translations", *map(str, words)])).action(arguments)
+
+
+@pytest.fixture
+def scored(tmp_path, capsys, monkeypatch):
+    """The JSON for a command line, in which each list of lines stands for a file."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, lang="en"):
+        files = [
+            written(tmp_path, str(n), "\n".join(w) + "\n") if isinstance(w, list) else w for n, w in enumerate(words)
+        ]
+        score(*files, "--lang", lang, "--json")
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def garbled(rate, seed):
+    """Forty sentences, with a share of their words changed or left out."""
+    words, generator = (
+        ["A", "man,", "two", "dogs", "and", "the", "red", "car", "run", "past", "our", "old", "house."],
+        random.Random(seed),
+    )
+    sentences = [random.Random(number).sample(words, 5 + number % 6) for number in range(40)]
+    return [
+        " ".join(generator.choice(["", *words]) if generator.random() < rate else word for word in sentence)
+        for sentence in sentences
+    ]
+
+
+def test_several_references_and_the_paired_test_give_what_sacrebleu_does(scored):
+    ours, theirs, references = garbled(0.3, 1), garbled(0.35, 2), [garbled(0, 0), garbled(0.2, 3)]
+    found = scored(ours, *references, "--metrics", "bleu,chrf,ter", "--against", theirs)
+    metrics = {"bleu": BLEU(), "chrf": CHRF(), "ter": TER()}
+    _, expected = PairedTest([("theirs", theirs), ("ours", ours)], metrics, references, test_type="bs")()
+    for name, (other, own) in zip(metrics, list(expected.values())[1:], strict=True):
+        test = {"p": own.p_value, "margin": own.ci, "other_margin": other.ci, "delta": own.score - other.score}
+        assert found["against"][name] == pytest.approx({**test, "score": other.score}, abs=1e-4)
+        assert found[name] == own.score and own.p_value > 0.01
+        assert found["signatures"][name] == str(metrics[name].get_signature())
+
+
+def test_a_system_does_not_differ_from_itself(scored):
+    assert scored(garbled(0.3, 1), garbled(0, 0), "--against", garbled(0.3, 1))["against"]["bleu"]["p"] == 1
+
+
+def test_a_blank_line_is_no_reference(scored):
+    said, first, second = garbled(0.3, 1), garbled(0, 0), [*garbled(0.2, 3)[:20], *[""] * 20]
+    expected = TER().corpus_score(said, [first, [text or None for text in second]]).score
+    found = scored(said, first, second, "--metrics", "ter")
+    assert found["ter"] == expected and found["signatures"]["ter"].startswith("nrefs:var")
+
+
+def test_ter_splits_chinese_and_refuses_thai(scored):
+    assert scored(["一个女人在唱歌。"], ["一个男人在唱歌。"], "--metrics", "ter", lang="zh")["ter"] == 100 / 8
+    with pytest.raises(UserError, match="TER cannot split"):
+        scored(["ผู้ชายร้องเพลง"], ["ผู้ชายร้องเพลง"], "--metrics", "ter", lang="th")
+
+
+def test_lines_cannot_follow_two_orders_of_ids(tmp_path):
+    one, other = written(tmp_path, "a.jsonl", "".join(ROWS)), written(tmp_path, "b.jsonl", "".join(ROWS[::-1]))
+    with pytest.raises(UserError, match="different orders"):
+        read_aligned(one, other, written(tmp_path, "lines", "\n".join(SENTENCES)))
+
+
+def test_comet_is_the_mean_over_references_and_needs_the_sources(scored, tmp_path, monkeypatch):
+    """With a stand-in for COMET's worker, which scores the lengths of the three texts."""
+    worker = """
+import json, sys
+print(json.dumps({"signature": sys.argv[1], "needs_references": True}), flush=True)
+for samples in map(json.loads, sys.stdin):
+    print(json.dumps({"scores": [100*len(s["src"]) + 10*len(s["mt"]) + len(s["ref"]) for s in samples]}), flush=True)
+"""
+    monkeypatch.setattr(comet, "WORKER", written(tmp_path, "worker.py", worker))
+    words = [["a", "bb"], ["a", "bb"], ["aaa", "bbbb"], "--metrics", "comet,chrf", "--comet-python", sys.executable]
+    with pytest.raises(UserError, match="Give --source"):
+        scored(*words)
+    found = scored(*words, "--source", ["s", "sss"], "--against", ["aaa", "bbbb"])
+    assert (found["comet"], found["against"]["comet"]["delta"], found["chrf"]) == ((112 + 323) / 2, -20, 100)
+    assert found["signatures"]["comet"] == "Unbabel/wmt22-comet-da"
