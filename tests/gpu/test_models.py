@@ -13,13 +13,14 @@ from toy_tasks import ALL_MODELS, toy_events, toy_task
 from toys import MODELS, lively_network, random_sources, tiny_recipe
 
 from vidgloss.inference import translation
-from vidgloss.nn.devices import mixed_precision
+from vidgloss.nn.precision import choose_precision, mixed_precision
 from vidgloss.training.trainer import Trainer
 
 
 def loss_and_gradient(toy):
     batch = toy.task.load(np.arange(24), np.random.default_rng(0))
-    with mixed_precision(next(toy.network.train().parameters()).device):
+    device = next(toy.network.train().parameters()).device
+    with mixed_precision(device, choose_precision(device, "auto", toy.network)):
         loss = toy.task.objective(batch)
     loss.backward()
     return loss.item(), torch.cat([parameter.grad.flatten().cpu() for parameter in toy.network.parameters()])

@@ -25,6 +25,7 @@ class TrainingRecord(BaseModel):
     best_epoch: int
     steps: int
     device: str
+    precision: str | None = None  # of its products. Where none is recorded: float32 on a CPU, bfloat16 on a GPU
     history: list[dict[str, int | float]]  # a row an epoch: epoch, steps, seconds, loss, and any validation scores
     examples: int = 0
     dropped: dict[str, int] = {}  # reason: training examples left out

@@ -11,9 +11,9 @@ from vidgloss.artifacts.tokens import END, START
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Sources
 from vidgloss.nn.batching import cut
-from vidgloss.nn.devices import mixed_precision
 from vidgloss.nn.network import Network
 from vidgloss.nn.packing import to_device
+from vidgloss.nn.precision import choose_precision, mixed_precision
 from vidgloss.search.beam import beam_search
 from vidgloss.settings.recipes import TranslationRecipe
 
@@ -41,7 +41,7 @@ def search_tokens(
     outputs: list[list[int]] = [[] for _ in sentences]
     step: Any = network.step
     bar = tqdm(desc="translating", total=len(sentences), unit="sentence", leave=False, delay=1, disable=None)
-    with bar, mixed_precision(device):
+    with bar, mixed_precision(device, choose_precision(device, recipe.search.precision, network)):
         for batch in _batches_by_length(lengths, clip_of, size):
             state = network.start(sources.batch(sentences[batch], device, positions))
             limit = to_device(limits[batch], device)

@@ -18,6 +18,7 @@ from vidgloss.catalog.architectures import ARCHITECTURES, Architecture
 from vidgloss.settings.base import Settings
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
 MAX_POSITIONS = 1024
 
 
@@ -44,6 +45,7 @@ class TrainingSettings(Settings):
     validate_every: PositiveInt = 1  # epochs
     validation_size: PositiveInt = 10_000  # a larger validation split is sampled down to this
     validation_beam: PositiveInt | None = unless_set(None)  # by default 5 for a translator, and 1 for a captioner
+    precision: Literal["auto", "float32", "bfloat16"] = unless_set("auto")
 
 
 class ArchitectureSettings(Settings):
@@ -70,6 +72,7 @@ def architecture_of(values: Any) -> Any:
 class SearchSettings(Settings):
     beam: PositiveInt
     max_tokens: PositiveInt
+    precision: Precision = unless_set("auto")
 
 
 class TranslationRecipe(Settings):

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vidgloss.nn.devices import mixed_precision
 from vidgloss.nn.fixed import FixedBatch, Room, rooms_needed
+from vidgloss.nn.precision import mixed_precision
 
 Work = Callable[[], None]
 Recorder = Callable[[Work], Work]  # does the work once, and returns what repeats it
@@ -50,8 +50,10 @@ class Bucket[Batch]:
 class RecordedGradients[Batch]:
     """Gives a model the gradients of a batch's loss, and returns the loss."""
 
-    def __init__(self, model: nn.Module, objective: Callable[[Batch], Tensor], record: Recorder) -> None:
-        self.objective, self.record = objective, record
+    def __init__(
+        self, model: nn.Module, objective: Callable[[Batch], Tensor], record: Recorder, precision: str
+    ) -> None:
+        self.objective, self.record, self.precision = objective, record, precision
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.gradients: dict[nn.Parameter, Tensor] = {}
         self.loss = self.parameters[0].new_zeros(())
@@ -79,7 +81,7 @@ class RecordedGradients[Batch]:
             return Bucket(sizes, inputs, self.record(lambda: self._differentiate(inputs.batch)))
 
     def _differentiate(self, batch: Batch) -> None:
-        with mixed_precision(self.loss.device):
+        with mixed_precision(self.loss.device, self.precision):
             loss = self.objective(batch)
         found = zip(self.parameters, torch.autograd.grad(loss, self.parameters, allow_unused=True), strict=True)
         used = {parameter: gradient for parameter, gradient in found if gradient is not None}

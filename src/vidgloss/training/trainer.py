@@ -21,7 +21,8 @@ from tqdm import tqdm
 from vidgloss.artifacts.model import TrainingRecord, write_history
 from vidgloss.errors import UserError
 from vidgloss.nn.batching import Indices
-from vidgloss.nn.devices import describe_device, mixed_precision
+from vidgloss.nn.devices import describe_device
+from vidgloss.nn.precision import choose_precision, mixed_precision
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.training.averaging import WeightAverage
 from vidgloss.training.curves import Curves
@@ -79,10 +80,11 @@ class Trainer[Batch]:
         self.model, self.task, self.settings, self.seed = model, task, settings, seed
         self.device = next(model.parameters()).device
         self.peak_rate = settings.finetuning_learning_rate if finetuning else settings.learning_rate
+        self.precision = choose_precision(self.device, settings.precision, model)
         self.optimizers = build_optimizers(model, settings)
         self.average = WeightAverage(model, settings.averaging)
         graphs = task.replayable and self.device.type == "cuda" and os.environ.get("VIDGLOSS_CUDA_GRAPHS") != "0"
-        self.recorded = RecordedGradients(model, task.objective, CudaRecorder()) if graphs else None
+        self.recorded = RecordedGradients(model, task.objective, CudaRecorder(), self.precision) if graphs else None
         self.resume = ResumeFile(resume)
         self.progress = Progress()
         self.best_weights: dict[str, Tensor] = {}
@@ -116,6 +118,7 @@ class Trainer[Batch]:
             best_epoch=progress.best_epoch,
             steps=progress.steps,
             device=describe_device(self.device),
+            precision=self.precision,
             history=progress.history,
         )
 
@@ -164,7 +167,7 @@ class Trainer[Batch]:
         if self.recorded:
             loss = self.recorded(batch)
         else:
-            with mixed_precision(self.device):
+            with mixed_precision(self.device, self.precision):
                 loss = self.task.objective(batch)
             loss.backward()
         for optimizer in self.optimizers:
@@ -197,7 +200,7 @@ class Trainer[Batch]:
         """Score the model's weights, and keep them if they are the best so far."""
         progress = self.progress
         self.model.eval()
-        with torch.no_grad(), mixed_precision(self.device), self._termination.at_once():
+        with torch.no_grad(), mixed_precision(self.device, self.precision), self._termination.at_once():
             scores = {name: float(score) for name, score in self.task.validate().items()}
         progress.setbacks += 1
         if scores[self.task.select_by] > progress.best_score or not self.best_weights:

@@ -85,5 +85,5 @@ def test_training_and_search_run_in_bfloat16_as_on_a_gpu(model, monkeypatch):
         rounded = network(inputs, inputs.text)
     rounded.float().sum().backward()
     assert rounded.dtype == torch.bfloat16 and (rounded - exact).norm() < 0.15 * exact.norm()
-    monkeypatch.setattr(translation, "mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(translation, "mixed_precision", lambda *_: torch.autocast("cpu", torch.bfloat16))
     assert len(search_tokens(network, recipe, sources)) == 6

@@ -17,6 +17,7 @@ from vidgloss.inference.captioning import CaptionModel
 from vidgloss.nn import decoding, devices, lstm
 from vidgloss.nn.fixed import FixedBatch, rooms_needed
 from vidgloss.nn.network import build_network
+from vidgloss.nn.precision import mixed_precision
 from vidgloss.settings.machine import RUN_VARIABLE
 from vidgloss.training.optimizers import build_optimizers
 
@@ -71,7 +72,7 @@ def test_a_training_step_stays_on_the_gpu_and_out_of_float16(model, fake_gpu, tm
     network.train()
     fake_gpu.dtypes.clear()  # features arrive as float16
     for batch in batches:
-        with devices.mixed_precision(GPU):
+        with mixed_precision(GPU, "bfloat16"):
             loss = task.objective(batch)
         assert (loss.device, loss.dtype, loss.shape) == (GPU, torch.float32, ())
     assert torch.bfloat16 in fake_gpu.dtypes and torch.float16 not in fake_gpu.dtypes
@@ -89,7 +90,7 @@ def test_the_lstms_encoders_run_outside_autocast(fake_gpu, tmp_path):
         encoder.lstm.register_forward_pre_hook(
             lambda _, inputs: seen.append((torch.is_autocast_enabled("cuda"), inputs[0].dtype))
         )
-    with devices.mixed_precision(GPU):
+    with mixed_precision(GPU, "bfloat16"):
         task.objective(task.load(np.arange(8), None))
     assert seen == [(False, torch.float32)] * 2
 
@@ -101,7 +102,7 @@ def test_a_search_step_gives_float32_scores(model, fake_gpu, monkeypatch):
     network = build_network(recipe.architecture, VOCABULARY, VIDEO_WIDTH).to(GPU).eval()
     inputs = random_sources(recipe, 5).batch(np.arange(5), GPU, 20)
     fake_gpu.dtypes.clear()
-    with devices.mixed_precision(GPU):
+    with mixed_precision(GPU, "bfloat16"):
         state, first = network.start(inputs), torch.zeros(5, 1, dtype=torch.long, device=GPU)
         network.step(first, state)
         state.select_beams(first.expand(5, 3))

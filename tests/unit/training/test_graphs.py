@@ -11,9 +11,10 @@ from toy_captions import SPECS, event, store, toy_model
 from toys import VIDEO_WIDTH, random_sentences, random_sources, tiny_recipe
 
 from vidgloss.inference.events import Events
-from vidgloss.nn.devices import default_device, mixed_precision
+from vidgloss.nn.devices import default_device
 from vidgloss.nn.network import build_network
 from vidgloss.nn.packing import Packed
+from vidgloss.nn.precision import choose_precision, mixed_precision
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.graphs import CudaRecorder, RecordedGradients
@@ -51,11 +52,14 @@ class Tape(TorchDispatchMode):
 def assert_replays_agree(network, task, batches):
     """Returns how many of the batches were replayed."""
     recordings, record = [], CudaRecorder() if GPU else Tape
-    recorded = RecordedGradients(network.train(), task.objective, lambda work: recordings.append(1) or record(work))
+    precision = choose_precision(default_device(), "auto", network)
+    recorded = RecordedGradients(
+        network.train(), task.objective, lambda work: recordings.append(1) or record(work), precision
+    )
     tolerance = 0.05 if GPU else 1e-4
     for number, which in enumerate(batches):
         batch, before = task.load(which, np.random.default_rng(number)), copy.deepcopy(network.state_dict())
-        with mixed_precision(default_device()):
+        with mixed_precision(default_device(), precision):
             loss = task.objective(batch)
         loss.backward()
         expected = outcome(network, loss)
@@ -109,7 +113,9 @@ def test_a_captioners_replayed_steps_equal_plain_ones(student, tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_recordings_stop_growing_on_batches_of_realistic_lengths(seed):
     random, recordings = np.random.default_rng(seed), []
-    recorded = RecordedGradients(torch.nn.Linear(1, 1), None, lambda work: recordings.append(step) or (lambda: None))
+    recorded = RecordedGradients(
+        torch.nn.Linear(1, 1), None, lambda work: recordings.append(step) or (lambda: None), "float32"
+    )
     tokens, rows, room = np.zeros(1000, np.int32), 0, 0
     for step in range(600):  # noqa: B007
         lengths = random.lognormal(2.9, 0.3, (2, 32)).astype(int) + 1
