@@ -29,7 +29,7 @@ check: $(INSTALLED)
 	$(BIN)/lint-imports
 
 integration: $(INSTALLED)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/integration --numprocesses 2 --dist loadgroup --durations 15
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/integration --numprocesses 3 --dist loadgroup --no-loadscope-reorder --durations 15
 
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import torch; from vidgloss.nn.devices import check_gpu; check_gpu(torch.device("cuda"))'

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -6,8 +7,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from warm_start import run_warm
 
 ROOT = Path(__file__).resolve().parents[1]
+
+gc.set_threshold(200_000)  # collecting takes a third of the time of importing torch
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +23,12 @@ def real_data():
     return folder
 
 
+def checked(done, fails):
+    assert (done.returncode != 0) == fails, done.stdout[-3000:] + done.stderr[-6000:]
+    assert "Traceback" not in done.stderr, done.stderr[-6000:]
+    return done
+
+
 @pytest.fixture(scope="session")
 def vidgloss():
     """Run the real command. Returns the finished process; `fails=True` expects a message and no traceback."""
@@ -27,9 +37,7 @@ def vidgloss():
         command = [sys.executable, "-m", "vidgloss", *map(str, arguments)]
         environment = {**os.environ, **(env or {})}
         done = subprocess.run(command, cwd=cwd, input=stdin, env=environment, capture_output=True, encoding="utf-8")
-        assert (done.returncode != 0) == fails, done.stdout[-3000:] + done.stderr[-6000:]
-        assert "Traceback" not in done.stderr, done.stderr[-6000:]
-        return done
+        return checked(done, fails)
 
     return run
 
@@ -41,7 +49,10 @@ def workflow(vidgloss):
     def run(folder, *arguments, settings=None, preset="paper", fails=False, env=None, verbose=True):
         (folder / "settings.yaml").write_text(yaml.safe_dump(settings or {}))
         options = ["--configfile", "settings.yaml", "--preset", preset, *["--verbose"] * verbose]
-        done = vidgloss("run", *options, *arguments, cwd=folder, fails=fails, env=env)
+        if "PYTHONPATH" in (env or {}):
+            done = vidgloss("run", *options, *arguments, cwd=folder, fails=fails, env=env)
+        else:
+            done = checked(run_warm(["run", *options, *map(str, arguments)], folder, os.environ | (env or {})), fails)
         return done.stdout + done.stderr
 
     return run

@@ -9,14 +9,22 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+LONGEST_FIRST = ["demo", "test_real_clip", "test_comet", "test_kills", "test_slurm", "test_captioning"]
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all the tests that share the demo or the wheel, and each other file stays together."""
+    """One worker takes all the tests that share the demo or the wheel, and each other file stays together.
+
+    Long groups start first, so that no core is idle at the end.
+    """
+
+    def group(item):
+        return item.path.stem if {"demo", "installed_wheel"}.isdisjoint(item.fixturenames) else "demo"
+
     for item in items:
-        shares = not {"demo", "installed_wheel"}.isdisjoint(item.fixturenames)
-        item.add_marker(pytest.mark.xdist_group("demo" if shares else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+    items.sort(key=lambda item: [*LONGEST_FIRST, group(item)].index(group(item)))
 
 
 def check(*command, **options):
