@@ -47,6 +47,7 @@ class Run:
     stages: tuple[str, ...]
     repeat: int = 1  # which of the study's seeds
     text_only: bool = field(default=False, compare=False)  # a study says this of the models that its settings define
+    given: bool = field(default=False, compare=False)  # someone else's system: it has predictions, and no model
 
     @classmethod
     def parse(cls, name: str) -> Self:

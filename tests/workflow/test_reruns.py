@@ -36,6 +36,7 @@ ALONE = {"mad.enabled": False, "opensubtitles.enabled": False, "msrvtt.enabled":
 CAPTIONS = {"translation.corpus": None, "captioning.shards": 1}
 OWN = {"translation.corpus": "t", "translation.models": ["conformer"], "captioning.enabled": False}
 OWN_VIDEO = {"corpora.t.video": {"source": "videos", "path": "v", "encoder": "clip-b32", "shards": 1}}
+TEXT_MODEL = {"translation.models": ["text"]}
 STUDIES = {
     "both": GRID,
     "translation": GRID | {"captioning.enabled": False},
@@ -50,6 +51,7 @@ STUDIES = {
     | {f"captioning.{name}": {"source": "features", "path": name, "encoder": "i3d"} for name in ("video", "audio")},
     "own": GRID | OWN | OWN_VIDEO | {"corpora.t.file": "t.csv"},
     "split": GRID | OWN | {"corpora.t.train": "t.csv", "translation.models": ["text"]},
+    "multi30k": GRID | OWN | {"corpora.t.test_set": "test_2016_flickr", "translation.pair": "en-de"} | TEXT_MODEL,
     "own features": GRID
     | OWN
     | {"corpora.t": {"file": "t.csv", "video": {"source": "features", "path": "f", "encoder": "clip-b32"}}},
@@ -75,6 +77,7 @@ CHANGES = {
     "corpora.t.train": ("split", "u.csv", "read_own_corpus"),
     "corpora.t.validation": ("split", "u.csv", "read_own_corpus"),
     "corpora.t.test": ("split", "u.csv", "read_own_corpus"),
+    "corpora.t.test_set": ("multi30k", "test_2017_flickr", "prepare_multi30k translation_table"),
     "corpora.t.columns": ("own", {"en": "English"}, "read_own_corpus"),
     "corpora.t.held_out_share": ("own", 0.2, "split_own_corpus"),
     "corpora.t.held_out_limit": ("own", 9, "split_own_corpus"),
@@ -127,6 +130,7 @@ CHANGES = {
     "translation.models": ("vatex", ["conformer"], "+ translation_table"),
     "translation.masks": ("vatex", ["none", "end15"], "+ translation_table report"),
     "translation.metrics": ("vatex", ["chrf"], "+ translation_table"),
+    "translation.systems": ("vatex", {"theirs": "theirs.txt"}, "+ translation_table"),
     "translation.skip": ("vatex", ["*/lstm/*"], "+ translation_table"),
     "translation.recipes": ("vatex", {"lstm": FASTER}, "train_translator"),
     "statistics.resamples": ("both", 100, f"translation_table {CAPTION_RESULTS}"),

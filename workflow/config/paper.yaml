@@ -79,7 +79,8 @@ translation:
   pair: en-zh
   models: [lstm, text, transformer, conformer]
   masks: [none, end15, end30, random15, random30]
-  metrics: [bleu, chrf, comet]   # of the tables; comet only where it is enabled. The report's findings quote the first
+  metrics: [bleu, chrf, comet]   # of the tables; also ter; comet only where it is enabled. The report's findings quote the first
+  systems: {}         # others' translations of the target `test_sources`, for the tables, as in {deepl: deepl.de}
   skip: []            # patterns of runs to leave out, with all that start from them, such as "*/transformer/end30/*"
   # How a preset sizes the built-in models, before `models`. Applied in this order, under the keys:
   # `transformers` (all but the LSTM), a model's name, a corpus's name

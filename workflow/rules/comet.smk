@@ -79,6 +79,7 @@ rule score_comet:
         scores=f"{STUDY}/translation/{{run}}/scores/{{condition}}.comet.json",
     wildcard_constraints:
         condition=r"[\w-]+",
+        run=ANY_RUN,
     log:
         f"{LOGS}/score_comet/{{run}}/{{condition}}.log",
     threads: gpu_threads(study.threads)

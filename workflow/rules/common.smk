@@ -93,7 +93,11 @@ def published(download, *names):
     return str(path.with_name(names[0]) if study.generated else locate(path, *names))
 
 
+ANY_RUN = r"\w+-\w+/[\w-]+/\w+/[\w+-]+(\.seed\d+)?"
+NO_SYSTEM = "".join(f"(?!{study.translation.pair}/{name}/)" for name in study.translation.systems)
+
+
 wildcard_constraints:
     corpus=r"[\w-]+",
     shard=r"\d+",
-    run=r"\w+-\w+/[\w-]+/\w+/[\w+-]+(\.seed\d+)?",
+    run=NO_SYSTEM + ANY_RUN,  # someone else's system is only scored

@@ -1,10 +1,15 @@
-"""The scores of translations, and the sheets on which people rate them."""
+"""Other people's translations, the scores of all, and the sheets on which people rate them."""
+
+import re
 
 from vidgloss.catalog.metrics import METRICS, STANDARD
+from vidgloss.experiments.comparisons import given_runs
+from vidgloss.experiments.own import state_of
 from vidgloss.experiments.plans import RANKING_KEY, predictions_path
 from vidgloss.runs import Run, languages_of
 
 SCORED = [name for name in sorted({*STANDARD, *study.translation.metrics}) if not METRICS[name].learned]
+SYSTEMS = {str(run): study.translation.systems[run.model] for run in given_runs(study)}
 
 
 def ranked_predictions(wildcards):
@@ -13,12 +18,59 @@ def ranked_predictions(wildcards):
     return [f"{STUDY}/{predictions_path(run)}" for run in RANKING.runs]
 
 
+def test_corpus(wildcards):
+    if not study.translation.corpus:
+        sys.exit(f"Error: {cannot_build('test_sources', 'translation.corpus')}")
+    return f"{STUDY}/corpora/{study.translation.corpus}"
+
+
+rule test_sources:
+    input:
+        corpus=test_corpus,
+    output:
+        lines=f"{STUDY}/test-sources.txt",
+        rows=f"{STUDY}/test-sources.jsonl",
+    params:
+        language=languages_of(study.translation.pair)[0],
+    log:
+        f"{LOGS}/test_sources.log",
+    resources:
+        **needs("write_test_sources"),
+    shell:
+        stage("systems write_test_sources", input="corpus", params="language", output="lines rows")
+
+
+rule import_system:
+    input:
+        corpus=test_corpus,
+        given=[f"{STUDY}/corpora/given/{name}" for name in study.corpora if name == study.translation.corpus],
+    output:
+        predictions=f"{STUDY}/translation/{{system}}/predictions/test.jsonl",
+        details=f"{STUDY}/translation/{{system}}/predictions/test.json",
+    wildcard_constraints:
+        system="|".join(map(re.escape, SYSTEMS)) or "(?!)",
+    params:
+        run=lambda wildcards: wildcards.system,
+        path=lambda wildcards: str(SYSTEMS[wildcards.system]),
+        # Not an input: a file that replaces another may bring an older date, and its name may hold braces.
+        files=lambda wildcards: state_of([SYSTEMS[wildcards.system]]),
+        revision=1,
+    log:
+        f"{LOGS}/import_system/{{system}}.log",
+    resources:
+        **needs("import_system"),
+    shell:
+        stage("systems import_system", input="corpus given", params="run path", output="predictions")
+
+
 rule score_translations:
     input:
         predictions=f"{STUDY}/translation/{{run}}/predictions/{{condition}}.jsonl",
         corpus=lambda wildcards: f"{STUDY}/corpora/{Run.parse(wildcards.run).corpus}",
     output:
         scores=f"{STUDY}/translation/{{run}}/scores/{{condition,[a-z-]+}}.json",
+    wildcard_constraints:
+        run=ANY_RUN,
     params:
         language=lambda wildcards: languages_of(Run.parse(wildcards.run).pair)[1],
         metrics=SCORED,

@@ -1,7 +1,8 @@
 """A corpus on disk: a Parquet file for each split, and an account of everything that was dropped.
 
 A row has `id`, `media_id`, `start` and `end` (seconds into the media; all three are null in a text
-corpus), and one text column for each language, named by its code.
+corpus), and one text column for each language, named by its code. It may also have those of
+`settings.extra_columns`.
 """
 
 from collections import Counter
@@ -33,6 +34,7 @@ class Corpus:
         verify_checksums(folder)
         self.name: str = fields["name"]
         self.languages: list[str] = fields["languages"]
+        self.extras: list[str] = fields.get("extras", [])
         self.splits: dict[str, dict[str, int]] = fields["splits"]  # split: {"texts": ..., "clips": ...}
         self.dropped: dict[str, int] = fields["dropped"]  # reason: texts
         self.details: dict[str, Any] = fields["details"]
@@ -85,9 +87,11 @@ class CorpusWriter:
 
 
 @contextmanager
-def write_corpus(folder: Path, name: str, languages: Sequence[str], splits: Sequence[str]) -> Iterator[CorpusWriter]:
+def write_corpus(
+    folder: Path, name: str, languages: Sequence[str], splits: Sequence[str], extras: Sequence[str] = ()
+) -> Iterator[CorpusWriter]:
     with atomic_folder(folder) as temporary:
-        writer = CorpusWriter(temporary, languages, splits)
+        writer = CorpusWriter(temporary, [*languages, *extras], splits)
         try:
             yield writer
         finally:
@@ -97,6 +101,7 @@ def write_corpus(folder: Path, name: str, languages: Sequence[str], splits: Sequ
         fields = {
             "name": name,
             "languages": list(languages),
+            **({"extras": list(extras)} if extras else {}),
             "splits": {split: {"texts": writer.texts[split], "clips": len(writer.clips[split])} for split in splits},
             "dropped": Counter(drop["reason"] for drop in writer.drops),
             "details": writer.details,

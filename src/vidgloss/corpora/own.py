@@ -29,7 +29,7 @@ FILE_SUFFIX = re.compile(f"({'|'.join(map(re.escape, SUFFIXES['videos'] + FEATUR
 def write_given(folder: Path, layout: Layout) -> list[str]:
     """Returns the ids of the videos that the rows name."""
     videos: dict[str, None] = {}
-    with write_corpus(folder, layout.name, list(layout.texts), list(SPELLINGS)) as corpus:
+    with write_corpus(folder, layout.name, list(layout.texts), list(SPELLINGS), layout.extra_roles) as corpus:
         waiting: dict[str, list[dict[str, Any]]] = {split: [] for split in SPELLINGS}
         for split, row in _rows(layout):
             videos[row["media_id"]] = None
@@ -54,6 +54,7 @@ def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterato
     origin = records.origin if isinstance(files, dict) else files
     unit = "row" if isinstance(files, Path) and files.suffix.lower() in PARQUET_SUFFIXES else "line"
     prefix, roles, number, ids = "" if key == "file" else f"{key}/", layout.texts, 0, set[str]()
+    extras = [role for role in layout.extra_roles if role in records.roles]
     for record in records.rows:
         texts = {language: " ".join(record[role].split()) for language, role in roles.items()}
         number += (has_text := any(texts.values()))
@@ -65,7 +66,7 @@ def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterato
             split = _split(record) if key == "file" else key
         except ValueError as error:
             raise UserError(f"{origin}, {unit} {record.line}: {error}") from None
-        yield split, row
+        yield split, row | {role: " ".join(record[role].split()) for role in extras}
     if not number:
         raise UserError(f"there are no rows with text in {origin}.")
 

@@ -38,7 +38,7 @@ def write_splits(
         lacking = ["validation"]
     places = _draw(given, lacking, settings, seed, later)
     held_rows, footage, overlaps = list[Row](), Footage(given.name, marks), Counter[str]()
-    with write_corpus(folder, given.name, given.languages, splits) as corpus:
+    with write_corpus(folder, given.name, given.languages, splits, given.extras) as corpus:
         counts = corpus.details["given"] = {}
         for split in reversed(splits):
             own = HeldOut(held_rows, given.languages, footage, footage) if split == "train" else None

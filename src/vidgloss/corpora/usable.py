@@ -22,7 +22,7 @@ def keep_usable(
     folder: Path, source: Corpus, store: FeatureStore | None, setting: str, timed: bool, later: HeldOut | None = None
 ) -> None:
     """`setting` tells the user where the video is set. `timed` also leaves out the clips that overrun their video."""
-    with write_corpus(folder, source.name, source.languages, list(source.splits)) as writer:
+    with write_corpus(folder, source.name, source.languages, list(source.splits), source.extras) as writer:
         writer.inherit(source)
         for split, counts in source.splits.items():
             if not counts["texts"]:

@@ -58,6 +58,8 @@ NEEDS = {
     "tokenize_corpus": Needs(4, 60, kept=True),
     "train_translator": Needs(8, 240, gpu=True, resumes=True),
     "predict_translations": Needs(6, 60, gpu=True, kept=True),
+    "write_test_sources": LIGHT,
+    "import_system": Needs(2, 15),
     "score_translations": Needs(2, 15),
     "estimate_quality": Needs(10, 120, gpu=True),
     "score_comet": Needs(10, 30, gpu=True),

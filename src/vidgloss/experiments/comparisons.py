@@ -28,6 +28,43 @@ def against_first(study: Study) -> Contest:
     return Contest(rival, lambda run: None if run.model in MODELS else first)
 
 
+def given_runs(study: Study) -> list[Run]:
+    """Other people's systems, each as a run that read the whole source."""
+    pair, corpus = study.translation.pair, str(study.translation.corpus)
+    return [Run(pair, name, "none", (corpus,), text_only=True, given=True) for name in study.translation.systems]
+
+
+def with_systems(study: Study, plan: Plan) -> Plan:
+    """With a row for each of `translation.systems`. Every unmasked row is also tested against the first of them."""
+    if not (runs := given_runs(study)):
+        return plan
+    entries, groups, first = [Entry.of(run, plan.headings) for run in runs], [*plan.groups], runs[0]
+    if "Mask" not in plan.headings:  # its groups are models
+        groups += [[entry] for entry in entries]
+    elif unmasked := [place for place, group in enumerate(groups) if group[0].run.mask == "none"]:
+        groups[unmasked[0]] = [*groups[unmasked[0]], *entries]
+    else:
+        groups.append(entries)
+
+    def tested(entry: Entry, group: Sequence[Entry]) -> Entry:
+        if entry.run.mask != "none" or str(first) in (entry.name, group[0].name):  # which Δ compares it with
+            return entry
+        return entry.model_copy(update={"rivals": {**entry.rivals, "system": str(first)}})
+
+    meaning = f"the score of a row without a mask less that of {first.model}"
+    return plan.model_copy(
+        update={
+            "groups": [[tested(entry, group) for entry in group] for group in groups],
+            "rivals": [*plan.rivals, Rival(key="system", heading=first.model, meaning=meaning, every_metric=True)],
+            "notes": [
+                *plan.notes,
+                f"Given as files of translations, and not trained here: {', '.join(run.model for run in runs)}. "
+                "What they were trained on is unknown, and may include these test sentences.",
+            ],
+        }
+    )
+
+
 def compare_runs(
     study: Study,
     title: str,

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.engine.origins import HASHED_BYTES
-from vidgloss.experiments.comparisons import against_text, compare_clips, compare_runs
+from vidgloss.experiments.comparisons import against_text, compare_clips, compare_runs, with_systems
 from vidgloss.experiments.folders import fingerprint
 from vidgloss.experiments.grid import SCRATCH, first_of_each_model, grid
 from vidgloss.experiments.own_files import missing_path, naming_the_setting, open_table
-from vidgloss.experiments.plans import CORPORA, Entry, Plan
+from vidgloss.experiments.plans import CORPORA, Entry, Plan, Scoring
 from vidgloss.runs import Run
+from vidgloss.settings.extra_columns import CONTRASTIVE, SUBSET
 from vidgloss.settings.own import SPLITS, OwnCorpus
 from vidgloss.settings.study import Study
 
@@ -32,6 +33,10 @@ def dataset_sizes(study: Study) -> Plan:
 
 
 def comparison(study: Study) -> Plan:
+    return with_systems(study, _compare_models(study))
+
+
+def _compare_models(study: Study) -> Plan:
     """Under each mask, every run against the first model without pretraining, and video against text alone."""
     runs = [run for group in _grid(study) for run in group]
     groups = [[run for run in runs if run.mask == mask] for mask in dict.fromkeys(study.translation.masks)]
@@ -44,6 +49,36 @@ def comparison(study: Study) -> Plan:
 def video_reliance(study: Study) -> Plan:
     runs = [run for group in _grid(study) for run in group if run.sees_video]
     return compare_clips(study, runs, _headings(study, "Model", "Mask"))
+
+
+def comparison_by_subset(study: Study) -> Plan:
+    return _by_subset(study, comparison(study))
+
+
+def video_reliance_by_subset(study: Study) -> Plan:
+    return _by_subset(study, video_reliance(study))
+
+
+def _by_subset(study: Study, plan: Plan) -> Plan:
+    groups = plan.groups if SUBSET in study.extra_columns else []
+    return plan.model_copy(update={"kind": "subsets", "title": f"{plan.title}, by subset", "groups": groups})
+
+
+def contrastive(study: Study) -> Plan:
+    plan = _compare_models(study)
+    note = (
+        "Accuracy is the percentage of sentences whose right translation has a lower perplexity than the wrong one. "
+        "Sentences with no wrong translation are left out."
+    )
+    return plan.model_copy(
+        update={
+            "kind": "contrastive",
+            "title": f"{plan.title}: is the right translation likelier than the wrong one?",
+            "groups": plan.groups if CONTRASTIVE in study.extra_columns else [],
+            "scoring": Scoring.of(study).model_copy(update={"metrics": [CONTRASTIVE]}),
+            "notes": [note],
+        }
+    )
 
 
 def hyperparameters(study: Study) -> Plan:
@@ -73,7 +108,11 @@ def text_files(corpus: OwnCorpus) -> dict[str, Path]:
 
 def files_state(corpus: OwnCorpus) -> str:
     """Changes when a file does, even to an older date. Saving the same content again changes nothing."""
-    paths = [path for path in text_files(corpus).values() if path.is_file()]
+    return state_of(text_files(corpus).values())
+
+
+def state_of(files: Iterable[Path]) -> str:
+    paths = [path for path in files if path.is_file()]
     return digest([content_digest(p) if p.stat().st_size <= HASHED_BYTES else fingerprint(p, ()) for p in paths])
 
 

@@ -38,7 +38,8 @@ def open_table(files: Path | dict[str, Path], layout: Layout) -> Records:
                 next(lines, None)
         records = Records(" and ".join(dict.fromkeys(map(str, files.values()))), set(files), [], read_parallel(files))
     else:
-        records = open_records(files, layout.columns, layout.optional)
+        extras = layout.extras if files == layout.test_files else {}
+        records = open_records(files, layout.columns | extras, layout.optional)
     lacking = [role for role in layout.optional if role not in records.roles]
     for roles in [("split",), *[("start", "end")] * ("video" in layout.columns)]:
         _refuse_lookalikes(records, [role for role in roles if role in lacking], layout.name)

@@ -9,6 +9,7 @@ from vidgloss.catalog.metrics import METRICS, Metric
 from vidgloss.catalog.models import label_of
 from vidgloss.runs import TEXT_ONLY, Mask, Run
 from vidgloss.settings.base import Settings
+from vidgloss.settings.extra_columns import CONTRASTIVE
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
 
@@ -35,15 +36,18 @@ class Entry(Settings):
     paper_marks: list[str] = []  # those of them that the paper marks as significant
     rivals: dict[str, str] = {}  # by a rival's key: the run of the row that this one is tested against
     text_only: bool = False
+    given: bool = False
 
     @classmethod
     def of(cls, run: Run, headings: Iterable[str], condition: str = "test", **fields: Any) -> Self:
         labels = labels_of(run, headings, condition)
-        return cls(name=str(run), labels=labels, condition=condition, text_only=run.text_only, **fields)
+        return cls(
+            name=str(run), labels=labels, condition=condition, text_only=run.text_only, given=run.given, **fields
+        )
 
     @property
     def run(self) -> Run:
-        return replace(Run.parse(self.name), text_only=self.text_only)
+        return replace(Run.parse(self.name), text_only=self.text_only, given=self.given)
 
 
 class Rival(Settings):
@@ -79,7 +83,17 @@ class Scoring(Settings):
 
 
 class Plan(Settings):
-    kind: Literal["sizes", "richness", "comparison", "ablation", "ranking", "hyperparameters", "runtimes"]
+    kind: Literal[
+        "sizes",
+        "richness",
+        "comparison",
+        "subsets",
+        "contrastive",
+        "ablation",
+        "ranking",
+        "hyperparameters",
+        "runtimes",
+    ]
     title: str
     headings: list[str]
     groups: list[list[Entry]]  # a group's rows are compared, each with the first
@@ -95,7 +109,11 @@ class Plan(Settings):
         return [entry for group in self.groups for entry in group]
 
     def repeats_of(self, entry: Entry) -> list[Run]:
-        return [replace(entry.run, repeat=repeat) for repeat in range(1, self.repeats + 1)]
+        return [replace(entry.run, repeat=number + 1) for number in range(1 if entry.given else self.repeats)]
+
+    def scores_of(self, run: Run, condition: str) -> str:
+        """The file with the statistics of a row's segments."""
+        return scores_path(run, condition, CONTRASTIVE if self.kind == "contrastive" else "")
 
     @property
     def runs(self) -> list[Run]:
@@ -106,7 +124,7 @@ class Plan(Settings):
     @property
     def trainings(self) -> list[Run]:
         """The runs with their ancestors."""
-        return list(dict.fromkeys(stage for run in self.runs for stage in run.lineage))
+        return list(dict.fromkeys(stage for run in self.runs if not run.given for stage in run.lineage))
 
     def inputs(self) -> list[str]:
         """All that the table is made from, by its path in the study's folder."""
@@ -116,9 +134,9 @@ class Plan(Settings):
                 paths += [path for entry in self.entries for path in corpus_paths(entry.name)]
             case "richness":
                 paths += [richness_path(entry.name) for entry in self.entries]
-            case "comparison" | "ablation":
+            case "comparison" | "subsets" | "contrastive" | "ablation":
                 scored = [(run, entry.condition) for entry in self.entries for run in self.repeats_of(entry)]
-                paths += [scores_path(*pair) for pair in scored]
+                paths += [self.scores_of(*pair) for pair in scored]
                 learned = [metric.name for metric in self.scoring.computed if metric.learned] if self.scoring else []
                 paths += [scores_path(*pair, metric) for metric in learned for pair in scored]
             case "runtimes":
@@ -160,8 +178,9 @@ def predictions_path(run: Run) -> str:
     return f"translation/{run}/predictions/test.jsonl"
 
 
-def scores_path(run: Run, condition: str, learned_metric: str = "") -> str:
-    return f"translation/{run}/scores/{condition}{learned_metric and '.'}{learned_metric}.json"
+def scores_path(run: Run, condition: str, metric: str = "") -> str:
+    """`metric` is one that has a job, and so a file, of its own."""
+    return f"translation/{run}/scores/{condition}{metric and '.'}{metric}.json"
 
 
 def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> list[str]:
@@ -174,7 +193,8 @@ def labels_of(run: Run, headings: Iterable[str], condition: str = "test") -> lis
     labels = {
         "Model": label_of(run.model),
         "Mask": f"{mask.place.title()} {mask.percent}%" if mask.percent else "No mask",
-        "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1]) or "No pretraining",
+        "Pretraining": " + ".join(stages.get(stage, stage) for stage in run.stages[:-1])
+        or ("Unknown" if run.given else "No pretraining"),
         "Clip": CLIPS[condition],
     }
     return [labels[heading] for heading in headings]

@@ -25,12 +25,14 @@ class Definition(NamedTuple):
         return "Captioning" if self.captions else "Translation"
 
 
-COMPARISON = "comparisons:comparison"
+COMPARISON, BY_SUBSET = "comparisons:comparison", "subsets:by_subset"
 MODEL = "a model in translation.models"
 UNMASKED = f"{MODEL}, and the mask none in translation.masks"
 VIDEO = "video (vatex.video.source), and a video model in translation.models"
 PRETRAINING = "mad.enabled or opensubtitles.enabled"
 OWN_MODEL = f"translation.corpus, and {MODEL} that can train on it (without video, only a text model can)"
+OWN_VIDEO = "a corpus with video, and a video model in translation.models"
+SUBSETS = "the key subset in its corpus's columns"
 NO_ROWS = Plan(kind="comparison", title="", headings=[], groups=[])
 
 TABLES = {
@@ -55,9 +57,13 @@ TABLES = {
     "video-reliance": Definition(
         COMPARISON,
         (translation.video_reliance, VIDEO),
-        (own.video_reliance, "a corpus with video, and a video model in translation.models"),
+        (own.video_reliance, OWN_VIDEO),
     ),
     "comparison": Definition(COMPARISON, own=(own.comparison, OWN_MODEL)),
+    "comparison-by-subset": Definition(BY_SUBSET, own=(own.comparison_by_subset, f"{SUBSETS}, and {OWN_MODEL}")),
+    "video-reliance-by-subset": Definition(
+        BY_SUBSET, own=(own.video_reliance_by_subset, f"{SUBSETS}, and {OWN_VIDEO}")
+    ),
     "caption-latency": Definition("caption_table:caption_table", captions=captioning.caption_plan),
     "caption-training": Definition(
         "caption_figures:training_points", captions=captioning.sweep_plan, charts="caption_figures:training_charts"

@@ -5,7 +5,7 @@ from typing import Any
 
 from vidgloss.catalog.models import MODELS
 from vidgloss.experiments import translation_paper as paper
-from vidgloss.experiments.comparisons import against_first, against_text, compare_clips, compare_runs
+from vidgloss.experiments.comparisons import against_first, against_text, compare_clips, compare_runs, with_systems
 from vidgloss.experiments.grid import (
     PRETRAININGS,
     SCRATCH,
@@ -60,7 +60,7 @@ def mad_pretraining(study: Study) -> Plan:
     groups = grid(study, [SCRATCH, "mad"], ["none"])
     published = partial(published_scores, marked="mad")
     rivals = [against_text(study), *paper.ARCHITECTURE_TESTS, against_first(study)]
-    return compare_runs(study, title, groups, source="Table 3", paper=published, rivals=rivals)
+    return with_systems(study, compare_runs(study, title, groups, source="Table 3", paper=published, rivals=rivals))
 
 
 def masking(study: Study) -> Plan:

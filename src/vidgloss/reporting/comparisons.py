@@ -1,6 +1,6 @@
 """Tables that compare the scores of translation runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +20,9 @@ P_COLUMNS = [
 CUT = Column(key="cut", heading="Cut", format=",d")
 
 
-def comparison(study: Path, plan: Plan) -> Body:
+def comparison(study: Path, plan: Plan, places: Sequence[int] | None = None) -> Body:
     """Each row's scores, its difference from the first row of its group, and those from its rivals."""
-    board = Scoreboard(study, plan)
+    board = Scoreboard(study, plan, places)
     results = {(entry.name, entry.condition): board.result(entry) for entry in plan.entries}
     rows = [row for group in plan.groups for row in _compared(board, group, results)]
     scores = [score_column(metric) for metric in METRICS.values() if metric in board.metrics]

@@ -45,14 +45,17 @@ class Result:
 
 
 class Scoreboard:
-    def __init__(self, study: Path, plan: Plan) -> None:
+    def __init__(self, study: Path, plan: Plan, places: Sequence[int] | None = None) -> None:
+        """`places` chooses some of the test segments."""
         assert plan.scoring
         self.study, self.plan, self.scoring = study, plan, plan.scoring
-        self._first = study / scores_path(plan.runs[0], plan.entries[0].condition)
+        self._first = study / plan.scores_of(plan.runs[0], plan.entries[0].condition)
         first = read_translation_scores(self._first)
-        self.ids, self.signatures = first.ids, dict[str, str]()
+        self._all_ids, self._places = first.ids, list(range(len(first.ids)) if places is None else places)
+        self.ids, self.signatures = [first.ids[place] for place in self._places], dict[str, str]()
         self.has_videos = first.clips != first.ids  # in a text corpus, each sentence stands alone
-        units = [video_of(clip, plan.runs[0].corpus) for clip in first.clips] if self.has_videos else first.ids
+        clips = (first.clips[place] for place in self._places)
+        units = [video_of(clip, plan.runs[0].corpus) for clip in clips] if self.has_videos else self.ids
         self.bootstrap = Bootstrap(units, self.scoring.statistics, self.scoring.seed)
         self.can_test = self.bootstrap.groups >= fewest_groups(self.scoring.level)
         self.metrics = self.scoring.computed
@@ -62,8 +65,8 @@ class Scoreboard:
         draws, sentences = defaultdict[str, list[Floats]](list), defaultdict[str, list[Floats]](list)
         mask_rate, cut = None, 0
         for run in self.plan.repeats_of(entry):
-            scores = read_translation_scores(path := self.study / scores_path(run, entry.condition))
-            if scores.ids != self.ids:
+            scores = read_translation_scores(path := self.study / self.plan.scores_of(run, entry.condition))
+            if scores.ids != self._all_ids:
                 raise UserError(f"{path} and {self._first} score different segments. Delete both and run again.")
             mask_rate, cut = scores.mask_rate, cut + scores.cut
             for metric in self.metrics:
@@ -72,6 +75,7 @@ class Scoreboard:
                     counts, signature = np.array([[score, 1] for score in own.of(self.ids)]), own.signature
                 else:
                     counts, signature = np.array(scores.counts[metric.name]), scores.signatures[metric.name]
+                    counts = counts[self._places]
                 self.signatures[metric.name] = signature
                 draws[metric.name].append(scores_of(metric, self.bootstrap.totals(counts)))
                 sentences[metric.name].append(scores_of(metric, counts))

@@ -12,10 +12,20 @@ from vidgloss.catalog.models import MODELS
 from vidgloss.runs import TEXT_ONLY
 from vidgloss.settings import multi30k
 from vidgloss.settings.base import Settings
+from vidgloss.settings.extra_columns import CONTRASTIVE, FURTHER_REFERENCE, SUBSET, is_extra
 from vidgloss.settings.video import UserPath, VideoSettings
 
 SPLITS = ("train", "validation", "test")
-ROLES = ("video", "start", "end", "split", "id", "caption")  # what a column can hold, besides a language
+ROLES = (
+    "video",
+    "start",
+    "end",
+    "split",
+    "id",
+    "caption",
+    SUBSET,
+    CONTRASTIVE,
+)  # what a column can hold, besides a language
 TAKEN_WHERE_PRESENT = ("video", "start", "end", "split")
 LANGUAGE = re.compile(r"[A-Za-z]{2,3}(_[A-Za-z0-9]+)*")
 # These name other corpora, folders beside the corpora, or keys of translation.recipes.
@@ -47,10 +57,12 @@ def _unmangled(name: Any) -> str:
 def _by_role(values: Any) -> Any:
     if not isinstance(values, Mapping):
         return values
-    named = {_unmangled(key): value for key, value in values.items()}
-    for key in named:
-        if key not in ROLES and not LANGUAGE.fullmatch(key):
+    named = {}
+    for key, value in ((_unmangled(key), value) for key, value in values.items()):
+        if key not in ROLES and not LANGUAGE.fullmatch(key) and not FURTHER_REFERENCE.fullmatch(key):
             raise ValueError(f"{unknown_name('key', key, list(ROLES))} Or write a language code, such as de or pt_BR.")
+        named[key], *further = value if value and isinstance(value, list) and key not in ROLES else [value]
+        named |= {f"{key}+{number}": reference for number, reference in enumerate(further, 2)}
     return named
 
 
@@ -116,6 +128,17 @@ class Layout(Settings):
     files: dict[str, Files]  # by the setting that names them: "file", or a split
     columns: dict[str, int | str]  # by role: those that a table must have
     optional: list[str]  # roles that are read where a table has a column of their name
+    extras: dict[str, int | str] = Field({}, exclude_if=lambda extras: not extras)  # columns of the test rows' table
+
+    @property
+    def test_files(self) -> Files | None:
+        """Those that give the test rows, or that they are drawn from."""
+        return next((self.files[key] for key in ("test", "file", "train") if key in self.files), None)
+
+    @property
+    def extra_roles(self) -> list[str]:
+        roles = self.test_files if isinstance(self.test_files, dict) else self.extras
+        return [role for role in roles if self.languages and is_extra(role, self.languages[1])]
 
     @property
     def texts(self) -> dict[str, str]:
@@ -174,15 +197,20 @@ class OwnCorpus(Splitting):
         read = (*needed, *TAKEN_WHERE_PRESENT, "id")
         named = {role: column for role, column in self.columns.items() if column and role in read}
         optional = [role for role in TAKEN_WHERE_PRESENT if role not in (*needed, *self.columns)]
+        given = [self.columns, *(files for files in self.files.values() if isinstance(files, dict))]
+        extras = [role for roles in given for role in roles if languages and is_extra(role, languages[1])]
         return Layout(
             name=name,
             languages=list(languages),
             files={
-                key: {role: files[role] for role in files if role in read} if isinstance(files, dict) else files
+                key: {role: files[role] for role in files if role in (*read, *extras)}
+                if isinstance(files, dict)
+                else files
                 for key, files in self.files.items()
             },
             columns={role: role for role in needed} | named,
             optional=[role for role in optional if not by_position and (self.file or role != "split")],
+            extras={role: column for role, column in self.columns.items() if column and role in extras},
         )
 
 

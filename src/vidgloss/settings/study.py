@@ -1,5 +1,6 @@
 """A study's settings. Their defaults and meanings are in `workflow/config/paper.yaml`."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -7,7 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_v
 
 from vidgloss.catalog.base import UnknownName, unknown_name
 from vidgloss.catalog.metrics import METRICS, translation_metric
-from vidgloss.catalog.models import MODELS
+from vidgloss.catalog.models import MODELS, label_of
 from vidgloss.runs import TEXT_ONLY, languages_of
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
@@ -15,7 +16,7 @@ from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings
 from vidgloss.settings.models import CAPTIONERS, Models
 from vidgloss.settings.own import Corpora, Layout, check_language
 from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
-from vidgloss.settings.video import VideoSettings
+from vidgloss.settings.video import UserPath, VideoSettings
 
 
 class VatexSettings(Settings):
@@ -37,6 +38,7 @@ class TranslationSettings(Settings):
     models: list[str]
     masks: list[MaskName]
     metrics: list[Annotated[str, AfterValidator(translation_metric)]]
+    systems: dict[str, UserPath]
     skip: list[str]
     recipes: dict[str, dict[str, Any]]
 
@@ -127,6 +129,25 @@ class Study(Settings):
     def layout(self, corpus: str) -> Layout:
         languages = languages_of(self.translation.pair) if corpus in self.training_corpora else ()
         return self.corpora[corpus].layout(corpus, languages)
+
+    @property
+    def extra_columns(self) -> list[str]:
+        """The roles of those that the test split has."""
+        corpus = self.translation.corpus
+        return self.layout(corpus).extra_roles if corpus and corpus in self.corpora else []
+
+    @model_validator(mode="after")
+    def _check_systems(self) -> Self:
+        taken = {spelling.lower() for model in self.model_names for spelling in (model, label_of(model))}
+        for name in self.translation.systems:
+            if not re.fullmatch(r"[^\W_][\w-]*", name):
+                raise ValueError(f"translation.systems: '{name}' names a folder, so use only letters, digits, _ and -")
+            if name.lower() in taken:
+                raise ValueError(f"translation.systems: '{name}' names another model or system. Write {name}-theirs")
+            if not self.translation.corpus:
+                raise ValueError("translation.systems needs the translation.corpus whose test split they translate")
+            taken.add(name.lower())
+        return self
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:

@@ -83,6 +83,8 @@ def _pairs(tables: Sequence[StoredTable], systems: Sequence[Decoding]) -> list[P
         if system in texts
     }
     groups = dict(sorted(groups.items(), key=lambda item: (item[0][0].run.mask != "none", len(item[0][0].run.stages))))
+    for entry in (entry for entry in entries if "system" in entry.rivals):
+        groups.setdefault((Decoding(entry.run), Decoding(Run.parse(entry.rivals["system"]))), "Against another system")
     for stored in tables:
         for first, *others in stored.groups:
             for other in others:
