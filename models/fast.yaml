@@ -50,3 +50,7 @@ captioner:
     batch_size: 128
     max_epochs: 10
     validation_size: 3000
+
+student:
+  detector:
+    labels: gain        # on real video, nearly all of equation 21's labels are 1

@@ -15,6 +15,7 @@ def test_a_users_policies_get_rows_and_train_nothing(vidgloss, released_study, t
     paths = [str(package.parent), str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
     settings = yaml.safe_load((file := released_study / "settings.yaml").read_text())
     settings["captioning"]["policies"] = ["third-row", "steady"]
+    settings["models"] = {"student": {"detector": {"labels": "accuracy"}}}  # as the study was trained
     file.write_text(yaml.safe_dump(settings))
     study = released_study / "results/own"
     weights = {path: path.read_bytes() for path in study.glob("captioning/*/*/model/model.safetensors")}

@@ -46,6 +46,7 @@ def lstm_with(**changes):
 
 def test_no_model_is_trained_twice(released_study, workflow, vidgloss, tmp_path):
     settings, study = yaml.safe_load((released_study / "settings.yaml").read_text()), released_study / "results/own"
+    settings["models"] = {"student": {"detector": {"labels": "accuracy"}}}  # the changelog's upgrade step
     first, scores = models(study), values(study)
 
     def run(*arguments, changes=None, folder=released_study):

@@ -278,6 +278,7 @@ def edit_model_file(monkeypatch, file, setting):
     """Give a setting another valid value."""
     value = reduce(dict.get, setting.split("."), MODEL_FILES[file])
     others = {"adam": "muon", "muon": "adam", "conformer": "transformer", "transformer": "conformer", None: 64}
+    others["gain"] = "accuracy"
     if isinstance(value, bool):
         value = not value
     elif isinstance(value, int):

@@ -102,4 +102,5 @@ fast:
       max_epochs: 6
       validate_every: 6
   student:
+    detector: {labels: accuracy}    # equation 21, whose S the figure caption-training varies
     training: {max_epochs: 20, validate_every: 4}
