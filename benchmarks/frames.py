@@ -51,7 +51,7 @@ def extract_clip(setup: Setup) -> Measured:
     reference = theirs_rows if expected is None else expected
     if not (cosine := float(F.cosine_similarity(torch.tensor(rows[0]), reference.cpu()).min())) >= LEAST_COSINE:
         raise Mismatch(f"a frame's cosine to open_clip's own float32 features is {cosine}")
-    return Measured(ours.rate, theirs.rate, _flops(model.visual), f"lowest cosine {cosine:.5f}")
+    return Measured(ours.rate, theirs.rate, _flops(model.visual), f"{encoder.precision}, lowest cosine {cosine:.5f}")
 
 
 def read_frames(setup: Setup) -> Measured:

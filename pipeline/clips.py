@@ -5,10 +5,12 @@ python pipeline/clips.py find_videos --wanted wanted.json --folder my/clips --vi
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from vidgloss.artifacts.features import write_features
 from vidgloss.artifacts.files import write_json, write_text
+from vidgloss.catalog.encoders import AUTO
 from vidgloss.cli.stage import run_stage
 from vidgloss.errors import UserError
 from vidgloss.media import video_folder
@@ -16,7 +18,8 @@ from vidgloss.media.decoding import MediaError, Source
 from vidgloss.media.downloads import Downloads
 from vidgloss.media.encoders import encoder_spec, load_encoder
 from vidgloss.media.feature_cache import extract_to_cache, read_cached_rows
-from vidgloss.media.listings import in_shard, read_wanted, read_whereabouts, write_whereabouts
+from vidgloss.media.feature_precision import common_precision
+from vidgloss.media.listings import in_shard, precision_of_rows, read_wanted, read_whereabouts, write_whereabouts
 from vidgloss.settings.video import DownloadSettings
 
 logger = logging.getLogger("vidgloss")
@@ -47,20 +50,32 @@ def fetch_clip_weights(encoder: str, receipt: Path) -> None:
 
 
 def extract_features(
-    videos: Path, shard: int, shards: int, encoder: str, stall_seconds: float, threads: int, cache: Path, rows: Path
+    videos: Path,
+    shard: int,
+    shards: int,
+    encoder: str,
+    stall_seconds: float,
+    threads: int,
+    cache: Path,
+    rows: Path,
+    precision: str = AUTO,
 ) -> None:
     """Extract the features of one shard's clips into the shared cache, and record which file holds each clip's rows."""
     clips = {name: place for name, place in read_whereabouts(videos).items() if in_shard(name, shard, shards)}
     if sources := [place for place in clips.values() if isinstance(place, Source)]:
-        clips |= extract_to_cache(sources, load_encoder(encoder), cache, stall_seconds, threads)
-    write_whereabouts(rows, clips)
+        clips |= extract_to_cache(sources, model := load_encoder(encoder), cache, stall_seconds, threads, precision)
+    write_whereabouts(rows, clips, model.precision if sources else None)
 
 
 def store_features(wanted: Path, rows: list[Path], encoder: str, features: Path, missing: Path) -> None:
     """Gather the shards' rows into one feature store, and list the clips that have none."""
-    places = {name: place for shard in rows for name, place in read_whereabouts(shard).items()}
+    shards = {shard: read_whereabouts(shard) for shard in rows}
+    places = {name: place for clips in shards.values() for name, place in clips.items()}
+    filled = [shard for shard, clips in shards.items() if any(isinstance(place, Source) for place in clips.values())]
+    remedy = f"Delete {rows[0].parent} and run again."
+    precision = common_precision(((shard, precision_of_rows(shard)) for shard in filled), remedy)
     failures = {}
-    with write_features(features, encoder_spec(encoder)) as store:
+    with write_features(features, replace(encoder_spec(encoder), precision=precision)) as store:
         for clip in read_wanted(wanted):
             if isinstance(place := places[clip.media_id], MediaError):
                 store.skip(clip.media_id, place.reason)
@@ -68,7 +83,7 @@ def store_features(wanted: Path, rows: list[Path], encoder: str, features: Path,
             elif (cached := read_cached_rows(Path(place.path))) is not None:
                 store.add(clip.media_id, cached)
             else:
-                raise UserError(f"{place.path} is damaged or gone. Delete {rows[0].parent} and run again.")
+                raise UserError(f"{place.path} is damaged or gone. {remedy}")
     write_json(missing, failures)
     logger.info("%d of %d clips have features.", len(store.lengths), len(places))
     for reason, count in Counter(store.missing.values()).most_common():

@@ -6,9 +6,9 @@ encoder gave them; `unit_length` says whether models normalise them when loading
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,6 +29,12 @@ class FeatureSpec:
     width: int
     seconds_per_row: float
     unit_length: bool = False
+    precision: str | None = field(default=None, compare=False)  # of the encoder's arithmetic, if that was recorded
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What keys are made of. Those of stored rows and models are from before a precision was recorded."""
+        return {name: value for name, value in asdict(self).items() if name != "precision"}
 
     def rows_before(self, seconds: ArrayLike) -> NDArray[np.int64]:
         """How many rows' windows have ended by this time."""

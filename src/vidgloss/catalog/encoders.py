@@ -11,6 +11,9 @@ from vidgloss.catalog.base import Catalog, Component, UnknownName, unknown_name
 TOWER = "open_clip:"  # begins the name of any image tower of open_clip's
 DEFAULT_ENCODER = "clip-l14"
 
+FeaturePrecision = Literal["auto", "float32", "bfloat16", "float16"]  # of an encoder's arithmetic
+AUTO, EXACT = "auto", "float32"
+
 
 @dataclass(frozen=True)
 class Checkpoint:

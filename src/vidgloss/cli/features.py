@@ -4,8 +4,9 @@ import argparse
 import logging
 import tempfile
 from pathlib import Path
+from typing import get_args
 
-from vidgloss.catalog.encoders import DEFAULT_ENCODER, TOWER
+from vidgloss.catalog.encoders import AUTO, DEFAULT_ENCODER, TOWER, FeaturePrecision
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import SUFFIXES, list_files
 
@@ -27,6 +28,12 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         metavar="NAME",
         help=f"one that `vidgloss list` shows, or {TOWER}MODEL/TAG (default: %(default)s)",
     )
+    parser.add_argument(
+        "--precision",
+        choices=get_args(FeaturePrecision),
+        default=AUTO,
+        help="of the encoder's arithmetic. float32 is exact (default: that of the features in DIR, else the fastest)",
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.set_defaults(action=write_features)
 
@@ -45,6 +52,7 @@ def write_features(arguments: argparse.Namespace) -> None:
     from vidgloss.media.decoding import MediaError, Source
     from vidgloss.media.encoders import load_encoder
     from vidgloss.media.extraction import extract
+    from vidgloss.media.feature_precision import follow_folder, require_speed
 
     by_stem: dict[str, Path] = {}
     for path in (file for given in arguments.videos for file in _files_of(given)):
@@ -53,6 +61,10 @@ def write_features(arguments: argparse.Namespace) -> None:
     encoder = load_encoder(arguments.encoder)
     arguments.out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=arguments.out).close()  # an unwritable folder fails before the work, not after
+    if (first := follow_folder(encoder, arguments.out, "*.npy", arguments.precision)) != encoder.precision:
+        raise UserError(f"{arguments.out} is for features in {first}. Give those in {encoder.precision} another --out.")
+    if arguments.precision == AUTO:
+        require_speed(encoder, arguments.out, "extract them all again into another --out")
     sources = [Source(stem, path) for stem, path in by_stem.items()]
     failures = 0
     for source, rows in tqdm(extract(sources, encoder), total=len(sources), unit="video", disable=None):

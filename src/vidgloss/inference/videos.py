@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from vidgloss.artifacts.arrays import open_array
 from vidgloss.artifacts.features import ROUNDING, FeatureSpec
-from vidgloss.catalog.encoders import ENCODERS
+from vidgloss.catalog.encoders import ENCODERS, EXACT
 from vidgloss.errors import UserError
 from vidgloss.inference.sources import Clips
 from vidgloss.media.decoding import MediaError, Source
@@ -17,12 +17,12 @@ from vidgloss.media.extraction import extract
 
 logger = logging.getLogger(__name__)
 
-Video = Path | str | NDArray[np.floating]  # a video file, a .npy file of its features, or those features
+Video = Path | str | NDArray[np.floating]  # a video or image file, a .npy file of its features, or those features
 MAX_OVERRUN_SECONDS = 5
 
 
 def encoder_of(spec: FeatureSpec, remedy: str = "Give it such features, or train on extracted ones.") -> Encoder:
-    """The encoder that gives the features which a model records."""
+    """The encoder that gives the features which a model records, in their precision unless that is slow here."""
     entry = ENCODERS.get(spec.encoder)
     if entry is None or (entry.width, entry.seconds_per_row) != (spec.width, spec.seconds_per_row):
         plug_in = "" if entry else f" If a package provides {spec.encoder}, install it."
@@ -33,6 +33,13 @@ def encoder_of(spec: FeatureSpec, remedy: str = "Give it such features, or train
     if (encoder := load_encoder(entry.name)).spec.weights != spec.weights:
         message = "This model was trained on %s features (%s) that are like those made here (%s), but not equal."
         logger.info(message, spec.encoder, spec.weights, encoder.spec.weights)
+    encoder.use_precision(trained_on := spec.precision or EXACT)
+    if not encoder.is_native(encoder.precision):
+        encoder.use_precision(EXACT)
+        message = (
+            "This model was trained on features computed in %s, which is slow here. Using %s, which is very close."
+        )
+        logger.warning(message, trained_on, EXACT)
     return encoder
 
 
@@ -49,6 +56,8 @@ def rows_of(video: Video, spec: FeatureSpec) -> NDArray[np.floating]:
 
 
 def _checked(rows: NDArray, spec: FeatureSpec, origin: str) -> NDArray[np.floating]:
+    if rows.shape == (spec.width,):  # an image's vector
+        rows = rows[None]
     if rows.ndim != 2 or rows.shape[1] != spec.width or not len(rows):
         raise UserError(
             f"The features in {origin} have shape {rows.shape}, but this model reads {spec.encoder}, of width "
@@ -60,10 +69,14 @@ def _checked(rows: NDArray, spec: FeatureSpec, origin: str) -> NDArray[np.floati
 
 
 def clips_within(rows: NDArray[np.floating], spec: FeatureSpec, spans: ArrayLike) -> Clips:
-    """For each (start, end) in seconds, the frames whose times lie in it or, if there are none, the nearest."""
+    """For each (start, end) in seconds, the frames whose times lie in it or, if there are none, the nearest.
+
+    A still, which has one row, serves any span.
+    """
     start, end = np.asarray(spans, np.float64).reshape(-1, 2).T
     duration = len(rows) * spec.seconds_per_row
-    if (latest := np.where(np.isinf(end), start, end).max(initial=0)) > duration + MAX_OVERRUN_SECONDS:
+    latest = np.where(np.isinf(end), start, end).max(initial=0)
+    if len(rows) > 1 and latest > duration + MAX_OVERRUN_SECONDS:
         raise UserError(
             f"The text runs to {latest:.1f} s, but the video lasts {duration:.1f} s. "
             "Give the video that it belongs to, or correct its times."

@@ -19,6 +19,7 @@ def store(folder: Path) -> Blocks:
     summary = {
         "encoder": spec.encoder,
         "weights": spec.weights,
+        "computed in": spec.precision or "an unrecorded precision",
         "shape": f"{len(features.rows):,} rows × {spec.width}, float16, {features.rows.nbytes / 1e6:,.1f} MB",
         "rate": f"{1 / spec.seconds_per_row:.4g} rows a second ({spec.seconds_per_row:g} s a row)",
         "videos": len(lengths),

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from torchvision.transforms.v2 import InterpolationMode
 from torchvision.transforms.v2.functional import center_crop, resize
 
+from vidgloss.catalog.encoders import EXACT
 from vidgloss.media.towers import Tower
+from vidgloss.nn.packed_block import PackedBlock
 
 SIZE = 224
 QUICK_GELU = 1.702  # x * sigmoid(1.702 x)
@@ -20,6 +22,16 @@ class Clip(Tower):
     """The same tower with less work."""
 
     gpu_batch_size = 256
+    precisions = ("float16", "bfloat16", EXACT)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its blocks are `PackedBlock`s, around which all stays in float32."""
+        return self.device.type == "cpu" and self.precision == "bfloat16" and self.is_native(self.precision)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.float32 if self.is_packed else super().dtype
 
     def windows(self, frames: Iterator[NDArray[np.uint8]]) -> Iterator[NDArray[np.uint8]]:
         """CLIP's own resize and crop, as (3, 224, 224). ffmpeg's scaler would give measurably different rows."""
@@ -33,7 +45,12 @@ class Clip(Tower):
         with torch.device("meta"):  # no weight is initialised only to be replaced
             tower = self.build()
         self.with_weights(tower)
-        _streamline(tower.transformer.resblocks)
+        _streamline(blocks := tower.transformer.resblocks)
+        if self.is_packed:
+            for number, block in enumerate(blocks):
+                blocks[number] = PackedBlock(block, class_token_only=number == len(blocks) - 1)
+        else:
+            blocks[-1] = _ClassTokenOnly(blocks[-1])
         return tower.to(self.device, self.dtype).eval()
 
 
@@ -58,4 +75,3 @@ def _streamline(blocks: Any) -> None:
         block.mlp.c_fc.bias *= QUICK_GELU
         block.mlp.gelu = torch.nn.SiLU(inplace=True)
         block.mlp.c_proj.weight /= QUICK_GELU
-    blocks[-1] = _ClassTokenOnly(blocks[-1])

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidgloss.artifacts.features import FeatureSpec
-from vidgloss.catalog.encoders import ENCODERS, EncoderEntry
+from vidgloss.catalog.encoders import AUTO, ENCODERS, EXACT, EncoderEntry
 from vidgloss.errors import UserError
 from vidgloss.media.decoding import Decoding, Frames, Sound
 
@@ -17,9 +18,23 @@ class Encoder(ABC):
     """Only `encode` must be written. Making one is cheap: weights load at the first `encode`."""
 
     batch_size = 1  # how many windows `encode` gets at most. Above 1, all windows must have one shape
+    precisions: tuple[str, ...] = (EXACT,)  # in which `encode` can compute, the fastest first
 
     def __init__(self, entry: EncoderEntry) -> None:
-        self.entry, self.spec = entry, spec_of(entry)
+        self.entry, self.spec = entry, replace(spec_of(entry), precision=EXACT)
+
+    @property
+    def precision(self) -> str:
+        return self.spec.precision or EXACT
+
+    def is_native(self, precision: str) -> bool:
+        """Whether this machine computes at full speed in one of `precisions`."""
+        return True
+
+    def use_precision(self, wanted: str) -> None:
+        """Before the first `encode`. "auto" is the fastest here, and one that it does not offer is float32."""
+        offered = filter(self.is_native, self.precisions) if wanted == AUTO else {wanted} & set(self.precisions)
+        self.spec = replace(self.spec, precision=next(iter(offered), EXACT))
 
     @property
     def decoding(self) -> Decoding:

@@ -1,12 +1,10 @@
 """Extracted rows, kept clip by clip under the content of the video and the settings that made them."""
 
 import logging
-import re
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
@@ -16,12 +14,14 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from vidgloss.artifacts.files import atomic_file, digest, remembered_digest, write_text
+from vidgloss.catalog.encoders import AUTO, EXACT
 from vidgloss.errors import UserError
 from vidgloss.media.cache_upgrade import were_read_rightly
 from vidgloss.media.decoding import Source
 from vidgloss.media.encoders import Encoder
 from vidgloss.media.extraction import extract
 from vidgloss.media.faults import MediaError, PassingFault, patiently, reading
+from vidgloss.media.feature_precision import file_name, follow_folder, require_speed
 from vidgloss.media.listings import Whereabouts
 
 logger = logging.getLogger(__name__)
@@ -32,22 +32,29 @@ MAX_PASSING_FAULTS = 10  # by then the disk or ffmpeg is at fault, and each furt
 
 
 def extract_to_cache(
-    sources: Sequence[Source], encoder: Encoder, cache: Path, stall_seconds: float, workers: int | None = None
+    sources: Sequence[Source],
+    encoder: Encoder,
+    cache: Path,
+    stall_seconds: float,
+    workers: int | None = None,
+    precision: str = AUTO,
 ) -> Whereabouts:
     """The .npy file of each source, or what is bad about its video. Only what `cache` lacks is extracted.
 
+    Rows of each precision are kept apart, and by default `encoder` is set to the one in which the cache began.
     A passing fault that persists is an error, which is raised once the other clips are cached.
     """
     targets: dict[str, Path] = {}
     faults: dict[str, PassingFault] = {}
-    folder = cache / re.sub("[:/]", "-", encoder.spec.encoder)
-    weights = _other_weights(encoder, folder)
+    folder = cache / file_name(encoder.spec.encoder)
+    follow_folder(encoder, folder, "*/*.npy", precision)
+    variant = _other_weights(encoder, folder) + [encoder.precision] * (encoder.precision != EXACT)
 
     def target_of(source: Source) -> Path:
         with reading(path := Path(source.path)):
             content = remembered_digest(path, cache / "checksums")
         span = [float(source.start), source.end and float(source.end)]
-        keys = (digest(content, span, asdict(encoder.spec), revision, *weights) for revision in (1, REVISION))
+        keys = (digest(content, span, encoder.spec.identity, revision, *variant) for revision in (1, REVISION))
         earlier, target = (folder / key[:2] / f"{key}.npy" for key in keys)
         rows = None if target.exists() else read_cached_rows(earlier)
         if rows is not None and were_read_rightly(len(rows), source, encoder, stall_seconds):
@@ -74,6 +81,8 @@ def extract_to_cache(
     distinct = {targets[source.id]: source for source in sources if source.id in targets}  # copies share their rows
     new = [source for target, source in distinct.items() if read_cached_rows(target) is None]
     logger.info("Clips to extract: %d. Already cached: %d.", len(new), len(distinct) - len(new))
+    if new and precision == AUTO:
+        require_speed(encoder, folder, f"set precision to {EXACT}, which extracts them all again")
     bad: dict[Path, MediaError] = {}
     extracted = extract(new, encoder, stall_seconds, workers, full_batches=True)
     for source, rows in tqdm(extracted, total=len(new), unit="clip", disable=None):

@@ -7,7 +7,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from vidgloss.experiments.folders import FEATURE_SUFFIXES
 from vidgloss.media.encoders import spec_of
 from vidgloss.media.faults import MediaError
 from vidgloss.media.feature_files import Array, list_arrays
+from vidgloss.media.feature_precision import common_precision, noted_precision
 from vidgloss.media.listings import WantedClip, composed, match_names, name_of
 from vidgloss.settings.given_features import Naming, Published
 
@@ -58,7 +59,9 @@ def import_features(clips: Sequence[WantedClip], path: Path, naming: Naming, spe
     shares: list[float] = []
     with ExitStack() as stack:
         found = _find(clips, path, naming, spec.encoder, stack)
-        spec = replace(spec, width=spec.width or _usual_width(found.values(), path))
+        spec = replace(
+            spec, width=spec.width or _usual_width(found.values(), path), precision=_precision(found.values(), spec)
+        )
         store = stack.enter_context(write_features(folder, spec))
         for clip in tqdm(clips, unit="clip", disable=None):
             key = clip.media_id if clip.media_id in found else clip.youtube_id
@@ -93,7 +96,7 @@ def import_once(
 ) -> None:
     """The same for all studies: the store lies in `cache`, and `folder` is made of links to its files."""
     content = remembered_digest(file, cache / "checksums")
-    stored = cache / f"{folder.name}-{digest(VERSION, content, [clip.media_id for clip in clips], asdict(spec))}"
+    stored = cache / f"{folder.name}-{digest(VERSION, content, [clip.media_id for clip in clips], spec.identity)}"
     with FileLock(f"{stored}.lock"):
         if not stored.exists():
             import_features(clips, file, naming, spec, stored)
@@ -138,6 +141,14 @@ def _find(clips: Sequence[WantedClip], path: Path, naming: Naming, encoder: str,
             f"should hold files such as {clips[0].media_id}.npy, or HDF5 data sets such as {clips[0].media_id}."
         )
     return found
+
+
+def _precision(found: Iterable[Parts], spec: FeatureSpec) -> str | None:
+    """As `vidgloss features` noted it beside its files."""
+    arrays = (array for parts in found for copies in parts for array in copies)
+    folders = sorted({array.path.parent for array in arrays if isinstance(array.path, Path)})
+    noted = ((folder, noted_precision(folder, spec.encoder)) for folder in folders)
+    return common_precision(noted, "Extract one of them again, with the other's --precision.")
 
 
 def _usual_width(found: Iterable[Parts], path: Path) -> int:

@@ -83,14 +83,19 @@ def read_wanted(path: Path) -> list[WantedClip]:
     return [WantedClip(**clip) for clip in read_metadata(path, "list of clips", VERSION)["clips"]]
 
 
-def write_whereabouts(path: Path, clips: Mapping[str, Source | MediaError]) -> None:
+def write_whereabouts(path: Path, clips: Mapping[str, Source | MediaError], precision: str | None = None) -> None:
     fields: dict[str, dict[str, object]] = {"missing": {}, "found": {}}
     for media_id, place in clips.items():
         if isinstance(place, MediaError):
             fields["missing"][media_id] = {"reason": place.reason, "detail": place.detail}
         else:
             fields["found"][media_id] = {"path": str(place.path), "start": place.start, "end": place.end}
-    write_metadata(path, "record of clips", VERSION, fields)
+    write_metadata(path, "record of clips", VERSION, {**fields, "precision": precision} if precision else fields)
+
+
+def precision_of_rows(path: Path) -> str | None:
+    """That of the rows which a record of clips lists, if it states one."""
+    return read_metadata(path, "record of clips", VERSION).get("precision")
 
 
 def read_whereabouts(path: Path) -> Whereabouts:

@@ -15,10 +15,11 @@ from safetensors import SafetensorError, safe_open
 from torchvision.transforms import Compose
 from torchvision.transforms.v2.functional import normalize
 
-from vidgloss.catalog.encoders import TOWER, EncoderEntry
+from vidgloss.catalog.encoders import AUTO, EXACT, TOWER, EncoderEntry
 from vidgloss.errors import UserError
 from vidgloss.media.encoders import Encoder
 from vidgloss.nn.devices import default_device
+from vidgloss.nn.precision import choose_precision
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Tower(Encoder):
     """Its entry's `weights` are open_clip's model and tag."""
 
     gpu_batch_size = 64
+    precisions: tuple[str, ...] = ("float16", EXACT)
 
     def __init__(self, entry: EncoderEntry) -> None:
         super().__init__(entry)
@@ -47,9 +49,18 @@ class Tower(Encoder):
         if not self.published["hf_hub"].endswith("/"):
             raise UserError(f"{entry.name} is published only as a pickle, which can run code. Choose other weights.")
         self.device = default_device()
-        on_gpu = self.device.type == "cuda"
-        self.dtype = torch.float16 if on_gpu else torch.float32
-        self.batch_size = self.gpu_batch_size if on_gpu else 16
+        self.batch_size = self.gpu_batch_size if self.device.type == "cuda" else 16
+        self.use_precision(AUTO)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return getattr(torch, self.precision)
+
+    def is_native(self, precision: str) -> bool:
+        return precision in (EXACT, choose_precision(self.device)) or (precision, self.device.type) == (
+            "float16",
+            "cuda",
+        )
 
     def fetch(self) -> list[str]:
         """From Hugging Face's cache. The network is used only if the weights are not there yet."""

@@ -5,7 +5,6 @@ Changing how a key is made trains every stored model again.
 """
 
 import hashlib
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -93,4 +92,4 @@ def _footage(table: pa.Table, store: FeatureStore) -> str:
     clips = list(zip(first.tolist(), counts.tolist(), strict=True))
     hashes = {(row, count): hashlib.sha256(store.rows[row : row + count]).digest() for row, count in sorted({*clips})}
     in_order = b"".join([present.tobytes(), *(hashes[clip] for clip in clips)])
-    return digest(asdict(store.spec), hashlib.sha256(in_order).hexdigest())
+    return digest(store.spec.identity, hashlib.sha256(in_order).hexdigest())

@@ -1,7 +1,5 @@
 """A cache of the first revision, whose rows are marked by being -1."""
 
-from dataclasses import asdict
-
 import numpy as np
 import pytest
 from sample_videos import FrameNumbers, beeping_video, changing_shape, numbered_video, two_tracks
@@ -16,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("each_ffmpeg")
 
 def is_served(path, rows, start=0.0, end=None, encoder=None):
     encoder, cache = encoder or FrameNumbers(), path.parent / "cache"
-    key = digest(content_digest(path), [start, end], asdict(encoder.spec), 1)
+    key = digest(content_digest(path), [start, end], encoder.spec.identity, 1)
     (folder := cache / encoder.spec.encoder / key[:2]).mkdir(parents=True, exist_ok=True)
     np.save(folder / f"{key}.npy", np.full((rows, encoder.spec.width), -1, np.float16))
     first, second = (extract_to_cache([Source("a", path, start, end)], encoder, cache, 30)["a"] for _ in range(2))

@@ -3,7 +3,7 @@
 import logging
 import subprocess
 import sys
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ def video(tmp_path):
 
 
 def test_specs_are_those_that_caches_and_models_are_keyed_by():
-    assert {astuple(encoder_spec(entry.name)) for entry in ENCODERS.values()} >= {
+    assert {tuple(encoder_spec(entry.name).identity.values()) for entry in ENCODERS.values()} >= {
         ("clip-l14", "ViT-L-14-quickgelu/openai", 768, 0.2, True),
         ("clip-b32", "ViT-B-32-quickgelu/openai", 512, 0.2, True),
         ("i3d", "Kinetics: RGB plus RAFT flow", 1024, 2.56, False),

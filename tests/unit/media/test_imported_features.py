@@ -1,7 +1,6 @@
 import errno
 import shutil
 import tracemalloc
-from dataclasses import astuple
 
 import h5py
 import numpy as np
@@ -157,7 +156,7 @@ def test_vatexs_zip_file_needs_no_unpacking(folder, load):
     ],
 )
 def test_specs_are_those_that_stored_models_record(naming, encoder, rate, spec):
-    assert astuple(given_spec(NAMINGS[naming], encoder, rate)) == (encoder, *spec)
+    assert tuple(given_spec(NAMINGS[naming], encoder, rate).identity.values()) == (encoder, *spec)
 
 
 def test_a_movie_is_never_in_memory_whole(tmp_path):
