@@ -6,9 +6,12 @@
 `--features` holds video<N>.npy, each with evenly spaced rows of a whole clip. They are resampled to a row a second,
 which is the latest row that had come by the end of that second. A clip is one event for each of its captions. The
 videos are divided 70/10/20 into train, val_2 and val_1, so unlike ActivityNet's, no two splits share a video.
+
+`--lead-ins 20` joins clips, so that what a caption tells of comes at a varying time. So many of the training clips
+lose their captions, and every event of every split opens with a random beginning of one of them, from none to all.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +22,8 @@ from vidgloss.experiments.sources import MSRVTT_NAMES
 
 SHARES = {"train": 0.7, "val_2": 0.1, "val_1": 0.2}
 HELD_OUT_CAPTIONS = 5  # of a clip's 20. Each is paired with all the others, so scoring costs their square
+LEAST_USES = 5  # training captions with a rarer word are left out, so that the output layer is small
+JOININGS = 10  # of a training clip, which share its captions. With one, its lead-in would give the caption away
 SETTINGS = """\
 study: msrvtt
 recipe: fast
@@ -44,30 +49,49 @@ fast:
   captioner:
     training:
       learning_rate: 0.005
-      finetuning_learning_rate: 0.002
+      finetuning_learning_rate: 0.004
       warmup_steps: 50
       batch_size: 64
       label_smoothing: 0.1
-      max_epochs: 5
+      max_epochs: 4
 """
 
 
-def main(annotations: Path, features: Path, out: Path) -> None:
+def main(annotations: Path, features: Path, out: Path, lead_ins: int = 0) -> None:
     data, captions = read_json(annotations, *MSRVTT_NAMES), defaultdict(list)
     for sentence in data["sentences"]:
         captions[sentence["video_id"]].append(sentence["caption"])
     durations = {video["video_id"]: round(video["end time"] - video["start time"], 2) for video in data["videos"]}
-    files = np.random.default_rng(1).permutation(np.array(sorted(features.glob("*.npy"))))
+
+    def rows_of(file: Path) -> np.ndarray:
+        rows, seconds = np.load(file), durations[file.stem]
+        return rows[np.searchsorted(np.linspace(0, seconds, len(rows)), np.arange(1, int(seconds) + 1)) - 1]
+
+    random = np.random.default_rng(1)
+    files = random.permutation(np.array(sorted(features.glob("*.npy"))))
     cuts = (np.cumsum(list(SHARES.values()))[:-1] * len(files)).round().astype(int)
+    train, *held_out = np.split(files, cuts)
+    uses = Counter(word for file in train for text in captions[file.stem] for word in text.split())
+    for file in train:
+        captions[file.stem] = [
+            text for text in captions[file.stem] if all(uses[word] >= LEAST_USES for word in text.split())
+        ]
+    openings = [rows_of(file) for file in train[:lead_ins]]
     (out / "features").mkdir(parents=True, exist_ok=True)
-    for split, part in zip(SHARES, np.split(files, cuts), strict=True):
-        videos = {}
+    for split, part in zip(SHARES, [train[lead_ins:], *held_out], strict=True):
+        videos, copies = {}, JOININGS if openings and split == "train" else 1
         for file in part:
-            rows, seconds = np.load(file), durations[file.stem]
-            taken_at = np.linspace(0, seconds, len(rows))
-            np.save(out / "features" / file.name, rows[np.searchsorted(taken_at, np.arange(1, int(seconds) + 1)) - 1])
-            texts = captions[file.stem][: None if split == "train" else HELD_OUT_CAPTIONS]
-            videos[file.stem] = {"duration": seconds, "timestamps": [[0, seconds]] * len(texts), "sentences": texts}
+            rows = rows_of(file)
+            for copy in range(copies):
+                name, lead_in = f"{file.stem}-{copy}" if openings else file.stem, rows[:0]
+                if openings:
+                    opening = openings[random.integers(lead_ins)]
+                    lead_in = opening[: random.integers(len(opening) + 1)]
+                np.save(out / "features" / f"{name}.npy", np.concatenate([lead_in, rows]))
+                texts = captions[file.stem][copy : None if split == "train" else HELD_OUT_CAPTIONS : copies]
+                seconds = round(len(lead_in) + durations[file.stem], 2)
+                if texts:
+                    videos[name] = {"duration": seconds, "timestamps": [[0, seconds]] * len(texts), "sentences": texts}
         write_json(out / "resources" / "activitynet" / f"{split}.json", videos)
     write_text(out / "msrvtt.yaml", SETTINGS)
 
