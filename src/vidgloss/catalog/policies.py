@@ -35,11 +35,17 @@ class Policy(Component):
     tuned: bool = True  # its threshold is chosen for each target latency. Otherwise it is 0, so a level may be a bool
     foresees: bool = False  # it is told of times to come, and so cannot run live
     detects: bool = False  # its level is the detector's probability, which the report draws
+    highest: float = math.inf  # of its levels, and so of the thresholds that a user may give
     control: bool = False  # its model's other policies are set against it, at the latency that each reaches
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]*", self.name):
             raise ValueError(f"'{self.name}' cannot name a policy's files. Use lower-case letters, digits, - and _.")
+
+    def check_threshold(self, threshold: float) -> None:
+        if not 0 <= threshold <= self.highest:
+            allowed = f"from 0 to {self.highest:g}" if math.isfinite(self.highest) else "of 0 or more"
+            raise UserError(f"Give the policy '{self.name}' a threshold {allowed}, not {threshold:g}.")
 
     def load_level(self) -> Callable[[Moment], float]:
         code = self.load()
@@ -60,6 +66,15 @@ def speaking_policy(name: str) -> str:
     if not POLICIES[name].model:
         raise UnknownName(f"The policy '{name}' asks no model, so it cannot be chosen.")
     return name
+
+
+def live_policy(name: str, has_detector: bool) -> Policy:
+    """A policy that this model can follow on a video as it comes."""
+    policy = POLICIES[speaking_policy(name)]
+    if policy.foresees or (policy.model == "student" and not has_detector):
+        lacking = "times that are yet to come" if policy.foresees else "a student, and this model is a teacher"
+        raise UserError(f"The policy '{name}' cannot caption this live: it needs {lacking}.")
+    return policy
 
 
 WHOLE = Policy(
@@ -99,6 +114,14 @@ DETECTOR = Policy(
     code="vidgloss.inference.policies:probability",
     model="student",
     detects=True,
+    highest=1,
+)
+AGREEMENT = Policy(
+    name="agreement",
+    label="Agreement",
+    summary="A model without a detector, speaking once its successive captions of the growing event agree",
+    code="vidgloss.inference.policies:agreement",
+    highest=1,
 )
 CONSTANT = Policy(
     name="constant",
@@ -108,4 +131,4 @@ CONSTANT = Policy(
     model=None,
     tuned=False,
 )
-BUILT_IN = [WHOLE, SHARE, SECONDS, STUDENT_SECONDS, DETECTOR, CONSTANT]
+BUILT_IN = [WHOLE, SHARE, SECONDS, STUDENT_SECONDS, DETECTOR, AGREEMENT, CONSTANT]

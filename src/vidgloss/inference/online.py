@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from vidgloss.catalog.policies import DETECTOR, POLICIES, WHOLE, Moment, speaking_policy
+from vidgloss.catalog.policies import DETECTOR, WHOLE, Moment, Policy, live_policy
 from vidgloss.errors import UserError
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.nn.captioner import Streams
@@ -17,6 +17,11 @@ class Caption(NamedTuple):
     text: str
     time: float  # of emission, on the clock of the rows
     fired: bool  # False: the event ended first
+
+
+def policy_for(model: CaptionModel, name: str | None) -> Policy:
+    is_student = bool(model.network.detector)
+    return live_policy(name or (DETECTOR if is_student else WHOLE).name, is_student)
 
 
 class OnlineCaptioner:
@@ -38,10 +43,7 @@ class OnlineCaptioner:
 
         With no `policy`, a student speaks when its detector fires, and a teacher waits for `finish`.
         """
-        chosen = POLICIES[speaking_policy(policy)] if policy else DETECTOR if model.network.detector else WHOLE
-        if chosen.foresees or (chosen.model == "student" and not model.network.detector):
-            lacking = "times that are yet to come" if chosen.foresees else "a student, and this model is a teacher"
-            raise UserError(f"The policy '{chosen.name}' cannot caption this live: it needs {lacking}.")
+        chosen = policy_for(model, policy)
         self.model, self.threshold, self._start = model, threshold if chosen.tuned else 0, start
         self._level, self._memory = chosen.load_level(), dict[str, Any]()
         self.caption: Caption | None = None

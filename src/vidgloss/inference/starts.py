@@ -11,6 +11,7 @@ from vidgloss.artifacts.files import open_text
 from vidgloss.errors import UserError
 
 MAX_SECONDS = 30  # of an event whose end is not given
+INTERVAL = 2  # seconds between the frames of an event that a published model sees
 Start = float | Sequence[float]  # a start, or a start and an end
 TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 ENTRY = re.compile(rf"\s*({TIME})\s*(?:-\s*({TIME})\s*)?")
@@ -50,7 +51,7 @@ def spans_of(starts: Iterable[Start], max_seconds: float) -> list[tuple[float, f
     """Each event's start and end, in order. One without an end lasts until the next start, or for `max_seconds`."""
     events = [tuple(map(float, start if isinstance(start, Iterable) else [start])) for start in starts]
     if not events:
-        raise UserError("The list of starts is empty. Give at least one, or none at all to let events begin by rule.")
+        raise UserError("The list of starts is empty. Give at least one, or none at all for events at shot cuts.")
     for event in events:
         if len(event) not in (1, 2) or not 0 <= event[0] <= event[-1] < math.inf:
             raise UserError(

@@ -1,16 +1,22 @@
 """The rows of a source's streams, in the order in which their windows end."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vidgloss.inference.events import TIME_DECIMALS
+from vidgloss.inference.emission import TIME_DECIMALS
 from vidgloss.media.decoding import MediaError
-from vidgloss.media.encoders import Encoder, checked_rows
+
+ENDED = object()
+
+
+class Track(NamedTuple):
+    """One stream, as a model reads it."""
+
+    windows: Iterator[Any]  # one for each row
+    seconds_per_row: float
+    encode: Callable[[Any], Any]
 
 
 @dataclass(eq=False)
@@ -18,21 +24,20 @@ class Row:
     stream: str
     number: int
     time: float  # when its window ends
-    encoder: Encoder
-    window: NDArray[Any]
+    encode: Callable[[Any], Any]
+    window: Any
 
     @cached_property
-    def values(self) -> NDArray[np.float32]:
-        """Encoded only if some event reads it."""
-        return checked_rows(self.encoder, self.window[None])[0]
+    def values(self) -> Any:
+        """Encoded only if some event reads it, and once however many do."""
+        return self.encode(self.window)
 
 
 class Timeline:
     """Waits only for the row that is due next, and keeps only the latest of each stream."""
 
-    def __init__(self, encoders: Mapping[str, Encoder], decoded: Mapping[str, Iterator[NDArray[Any]]]) -> None:
-        self.encoders = encoders
-        self.running = {name: encoder.windows(decoded[name]) for name, encoder in encoders.items()}  # not yet ended
+    def __init__(self, tracks: Mapping[str, Track]) -> None:
+        self.running = dict(tracks)  # not yet ended
         self.latest: dict[str, Row] = {}
         self.time = 0.0
         self.failure: MediaError | None = None  # why the source ended early
@@ -47,16 +52,16 @@ class Timeline:
     def advance(self) -> None:
         """Move to the next time at which rows are due. A stream that has none has ended."""
         due = {
-            name: round((self.count(name) + 1) * self.encoders[name].spec.seconds_per_row, TIME_DECIMALS)
-            for name in self.running
+            name: round((self.count(name) + 1) * track.seconds_per_row, TIME_DECIMALS)
+            for name, track in self.running.items()
         }
         self.time = min(due.values())
         for name in [name for name, time in due.items() if time == self.time]:
             try:
-                window = next(self.running[name], None)
+                window = next(self.running[name].windows, ENDED)
             except MediaError as error:
-                window, self.failure = None, self.failure or error
-            if window is None:
+                window, self.failure = ENDED, self.failure or error
+            if window is ENDED:
                 del self.running[name]
             else:
-                self.latest[name] = Row(name, self.count(name), self.time, self.encoders[name], window)
+                self.latest[name] = Row(name, self.count(name), self.time, self.running[name].encode, window)

@@ -151,6 +151,7 @@ def run_ffmpeg[Piece](
     absent: str,
     stall_seconds: float | None,
     stdin: int | None,
+    started: Callable[[subprocess.Popen[bytes]], None] | None = None,
 ) -> Generator[Piece]:
     """What `read` makes of the output of an ffmpeg-python graph. `absent` is the reason to give if there is none."""
     command = graph.compile([find_ffmpeg(), "-nostdin", "-loglevel", "error"])
@@ -162,6 +163,8 @@ def run_ffmpeg[Piece](
         process = subprocess.Popen(command, stdin=stdin, stdout=theirs.fileno(), stderr=messages, close_fds=False)
         try:
             theirs.close()
+            if started:
+                started(process)
             for piece in read(output):
                 pieces += 1
                 yield piece

@@ -7,9 +7,10 @@ is set aside, so neither can block.
 import io
 import struct
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from itertools import takewhile
+from subprocess import Popen
 from typing import IO, Any
 
 from numpy.typing import NDArray
@@ -29,11 +30,17 @@ END_OF_HEADERS = (b"LIST", b"movi")
 
 @contextmanager
 def decode_together(
-    source: Source, frames: Frames, sound: Sound | None, stall_seconds: float | None, input_format: str | None = None
+    source: Source,
+    frames: Frames,
+    sound: Sound | None,
+    stall_seconds: float | None,
+    input_format: str | None = None,
+    started: Callable[[Popen[bytes]], None] | None = None,
 ) -> Iterator[tuple[Iterator[NDArray[Any]], Iterator[NDArray[Any]]]]:
     """The frames and the blocks of sound that `decode` would give. A source without sound gives no blocks.
 
-    Read the two in step, from one thread. Leaving the block ends ffmpeg.
+    Read the two in step, from one thread. Leaving the block ends ffmpeg. If the source is no file, `started` gets
+    that process, so that another thread can end it sooner.
     """
     if source.file and source.file.suffix.lower() in SUFFIXES["videos"] and not input_format:
         # As in extraction, where each stream ends by itself and no stand-in is needed.
@@ -45,7 +52,7 @@ def decode_together(
     after |= {"format": "avi", "flush_packets": 1, "max_interleave_delta": 1}  # hold nothing back
     with read_once(source.path, stall_seconds) as reading:
         graph = stream_graph(reading, [frames, sound] if sound else [frames], before, after)
-        with closing(run_ffmpeg(graph, source, _chunks, NO_PICTURE, stall_seconds, reading.stdin)) as chunks:
+        with closing(run_ffmpeg(graph, source, _chunks, NO_PICTURE, stall_seconds, reading.stdin, started)) as chunks:
             splitter = _Splitter(chunks, frames, sound or Sound())
             yield frames.read(_as_file(splitter.frames())), splitter.sound.read(_as_file(splitter.samples()))
 

@@ -2,13 +2,14 @@ import os
 import subprocess
 import tracemalloc
 from contextlib import closing
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 import psutil
 import pytest
 from loopback import serve
 from sample_videos import numbered_video, run_ffmpeg
+from shot_videos import shots_video
 from stored_captioners import Scrambler, save_captioner
 from toy_captions import SPECS, event, store
 from toys import save_translator
@@ -17,6 +18,8 @@ from vidgloss.errors import UserError
 from vidgloss.inference import captioner as module
 from vidgloss.inference.captioner import Captioner
 from vidgloss.inference.events import Events
+from vidgloss.inference.online import OnlineCaptioner
+from vidgloss.media import shots
 from vidgloss.media.decoding import MediaError, Source
 from vidgloss.media.extraction import extract
 
@@ -84,21 +87,38 @@ def test_rows_that_no_event_reads_are_not_encoded(load, videos):
     assert captioner.encoders["video"].encoded == 2
 
 
-def test_a_teacher_captions_at_fixed_intervals(load, videos):
-    captions = list(load(detector=None).caption(videos[30], max_seconds=10.24))
+def test_a_teacher_captions_at_fixed_intervals(load, tmp_path):
+    captions = list(load(detector=None).caption(shots_video(tmp_path / "a.mkv", [30]), max_seconds=10.24))
     assert [caption[:2] for caption in captions[:2]] == [(0, 10.24), (10.24, 20.48)]
     assert not any(caption.fired for caption in captions)
 
 
-def test_by_rule_an_event_begins_at_the_last_caption_and_repeats_are_left_out(load, videos):
-    captioner = load(["video"])
-    each_row = list(captioner.caption(videos[0], [2.56 * row for row in range(12)], threshold=0))
-    changes = [each_row[0], *(now for before, now in pairwise(each_row) if now.text != before.text)]
-    assert 1 < len(changes) < len(each_row)
-    assert [caption[1:] for caption in captioner.caption(videos[0], threshold=0)] == [row[1:] for row in changes]
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_events_begin_at_cuts_and_end_at_the_next(load, tmp_path, monkeypatch, threshold):
+    monkeypatch.setattr(OnlineCaptioner, "_say", lambda self, _: str(self._stacked("video")[:, 0]))  # its rows
+    captioner, video = load(["video"]), shots_video(tmp_path / "a.mkv", [7.68, 5.12, 7.68])
+    given = list(captioner.caption(video, [0, 7.68, 12.8], threshold=threshold))
+    assert len({caption.text for caption in given}) == 3
+    assert list(captioner.caption(video, threshold=threshold)) == given
 
 
-def test_memory_stays_constant_on_an_endless_source_and_closing_ends_ffmpeg(load):
+def test_the_same_words_are_said_only_once_in_the_longest_event(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(Scrambler, "encode", lambda self, windows: np.ones((len(windows), self.spec.width)))
+    captions = load(["video"]).caption(shots_video(tmp_path / "a.mkv", [5.12] * 4), threshold=0, max_seconds=15)
+    assert [caption.start for caption in captions] == [0, 15.36]
+
+
+def test_a_teacher_can_speak_when_its_drafts_agree(load, tmp_path, monkeypatch):
+    monkeypatch.setattr(Scrambler, "encode", lambda self, windows: np.ones((len(windows), self.spec.width)))
+    captioner, video = load(["video"], detector=None), shots_video(tmp_path / "a.mkv", [12])
+    (caption,) = captioner.caption(video, policy="agreement", threshold=0)
+    assert (caption.emitted, caption.fired) == (5.12, True)
+    with pytest.raises(UserError, match="needs a student"):
+        captioner.caption(video, policy="detector")
+
+
+def test_memory_stays_constant_on_an_endless_source_and_closing_ends_ffmpeg(load, monkeypatch):
+    monkeypatch.setattr(shots, "WATCH_RATE", 1)
     endless, sizes = "testsrc=s=96x32:r=0.5[out0];sine=r=16000:samples_per_frame=16000[out1]", []
     with closing(load(detector=None).caption(endless, input_format="lavfi", max_seconds=60)) as captions:
         next(captions)
