@@ -49,6 +49,7 @@ def workflow(vidgloss):
     def run(folder, *arguments, settings=None, preset="paper", fails=False, env=None, verbose=True):
         (folder / "settings.yaml").write_text(yaml.safe_dump(settings or {}))
         options = ["--configfile", "settings.yaml", "--preset", preset, *["--verbose"] * verbose]
+        options += ["--max-threads", "1"]  # as tests share the cores. A test's own option replaces it
         if "PYTHONPATH" in (env or {}):
             done = vidgloss("run", *options, *arguments, cwd=folder, fails=fails, env=env)
         else:

@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-PRELOADED = ["snakemake.cli", "snakemake.report.html_reporter", "vidgloss.cli.main", "vidgloss.settings.study"]
+PRELOADED = ["snakemake.cli", "snakemake.report.html_reporter", "smart_open"]
+PRELOADED += [f"vidgloss.{name}" for name in ("cli.main", "cli.ending", "cli.progress", "experiments.tables")]
 
 
 def run_warm(arguments, cwd, environment):

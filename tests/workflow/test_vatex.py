@@ -32,7 +32,7 @@ def test_a_folder_of_videos_is_followed_as_it_changes(workflow, tmp_path):
     (videos / "c.mp4").write_text("not a video")
     route = {"source": "videos", "path": "my videos", "shards": 2}
 
-    workflow(tmp_path, FEATURES, settings=using(**route))
+    workflow(tmp_path, FEATURES, "--max-threads", "2", settings=using(**route))
     store = FeatureStore(tmp_path / FEATURES)
     assert store.lengths == {"-a_000010_000012": rows_in(2), "b_000001_000004": rows_in(3)}
     assert store.missing == {"c_000000_000002": "unreadable file", "d_000000_000002": "no video file"}

@@ -95,7 +95,7 @@ class Server:
             self._environment = environment
             os.environ.clear()
             os.environ.update(environment, JE_ARROW_MALLOC_CONF="background_thread:false")
-        if environment != self._environment or folder != str(Path.cwd()):
+        if environment != self._environment or folder != str(Path.cwd()) or _has_threads():
             return False
         stage = stage_of(*command)
         for name in self._to_import.get(stage, _imported_at_the_top(Path(command[0]))):
@@ -103,7 +103,7 @@ class Server:
                 import_module(name)
         self._to_import[stage] = []
         gc.freeze()  # or each job's collector would visit, and so copy, all that is loaded
-        return len(list(Path("/proc/self/task").iterdir())) == 1  # a copy would lack other threads, such as CUDA's
+        return not _has_threads()
 
     def _start(self, command: list[str], stand_in: socket.socket, streams: list[int]) -> None:
         imports = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed when the job ends)
@@ -138,6 +138,11 @@ class Server:
             self._to_import[job.stage] += job.imports.read().split()
             job.stand_in.send(str(job.process.exitcode).encode())
         job.process.close()
+
+
+def _has_threads() -> bool:
+    """A copy would lack them, and might wait for them for ever. CUDA too shows itself by its threads."""
+    return len(list(Path("/proc/self/task").iterdir())) > 1
 
 
 def _relay_signal(job: Job) -> None:
