@@ -1,11 +1,9 @@
-"""Snakemake as `vidgloss run` starts it: without collecting garbage all through its imports, and again as it ends."""
+"""Snakemake, as `vidgloss run` starts it."""
 
-import atexit
-import gc
+from vidgloss.cli.collector import collect_less_garbage
 
 if __name__ == "__main__":
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_less_garbage()
 
     from snakemake.cli import main
 

@@ -22,6 +22,7 @@ from vidgloss.cli import (
     score_translations,
     translate,
 )
+from vidgloss.cli.collector import collect_less_garbage
 from vidgloss.cli.failures import reporting_failures
 
 
@@ -40,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    collect_less_garbage()
     parser = build_parser()
     arguments, unknown = parser.parse_known_args(argv)
     if arguments.action is run.run_workflow:
