@@ -83,12 +83,13 @@ def student_task(
         with torch.no_grad():
             wholes = frozen.remember(frozen.encode(batch.wholes)) if batch.wholes else []
             teacher_logits = frozen(wholes, batch.truth.previous) if imitates else None
+            students = network(sources, batch.teachers.previous)
             if by_gain:
                 prefixes = frozen.remember(frozen.encode(batch.prefixes))
                 now, at_end = (frozen(seen, batch.teachers.previous) for seen in (prefixes, wholes))
-                detections = gain_labels(now, at_end, batch.teachers.labels, similarity)
+                detections = gain_labels([students, now], at_end, batch.teachers.labels, similarity)
             else:
-                to_teacher = word_accuracy(network(sources, batch.teachers.previous), batch.teachers.labels)
+                to_teacher = word_accuracy(students, batch.teachers.labels)
                 detections = detection_labels(word_accuracy(logits, batch.truth.labels), to_teacher, similarity)
         return encoded, logits, teacher_logits, detections
 

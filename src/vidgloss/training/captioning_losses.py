@@ -1,6 +1,7 @@
 """The student's objective (equations 18 to 21). Tokens are packed, so a mean over them counts no padding."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -29,9 +30,14 @@ def log_likelihood(logits: Tensor, labels: Packed) -> Tensor:
     return -labels.packing.pad(F.cross_entropy(logits.float(), labels.values, reduction="none")).sum(dim=1)
 
 
-def gain_labels(prefix_logits: Tensor, whole_logits: Tensor, labels: Packed, similarity: float) -> Tensor:
-    """1 where waiting gains little: the prefix gives the caption at least S times the whole event's probability."""
-    gain = log_likelihood(whole_logits, labels) - log_likelihood(prefix_logits, labels)
+def gain_labels(prefix_logits: Sequence[Tensor], whole_logits: Tensor, labels: Packed, similarity: float) -> Tensor:
+    """1 where waiting gains little: the prefix gives the caption at least S times the whole event's probability.
+
+    The better of the models' readings counts.
+    The teacher may ignore an early cue, and the student's dropout hides what it knows.
+    """
+    best = torch.stack([log_likelihood(logits, labels) for logits in prefix_logits]).amax(dim=0)
+    gain = log_likelihood(whole_logits, labels) - best
     return (gain <= -math.log(similarity)).float()
 
 

@@ -48,8 +48,9 @@ def test_gain_labels_compare_whole_captions_probabilities():
     labels = Packed(torch.tensor([0, 1, 0]), Packing([2, 1], torch.device("cpu")))
     prefix = torch.tensor([[0.5, 0.5], [0.4, 0.6], [0.3, 0.7]]).log()
     whole = torch.tensor([[0.8, 0.2], [0.25, 0.75], [0.2, 0.8]]).log()
-    assert gain_labels(prefix + 3, whole, labels, 0.49).tolist() == [1, 1]
-    assert gain_labels(prefix + 3, whole, labels, 0.51).tolist() == [0, 1]
+    assert gain_labels([prefix + 3], whole, labels, 0.49).tolist() == [1, 1]
+    assert gain_labels([prefix + 3], whole, labels, 0.51).tolist() == [0, 1]
+    assert gain_labels([prefix, whole], whole, labels, 0.51).tolist() == [1, 1]  # either model's prefix will do
 
 
 def test_labels_follow_equation_21():

@@ -18,7 +18,7 @@ TERMS = {
     "Teacher": ("[Tt]eacher", "A captioner that is trained on whole events."),
     "Student": ("[Ss]tudent", "A captioner of events' beginnings, whose end detector decides when to speak."),
     "ST": (r"\bST\b", "Student-teacher learning. Without it (w/o ST), the student does not imitate the teacher."),
-    "S": (r"\bS =", "The share of a caption's words that a student must get right for its detector to learn to fire."),
+    "S": (r"\bS =", "How well, from 0 to 1, a beginning must be captioned for the detector to learn to fire on it."),
     "F": (r"\bF\b", "The probability above which the end detector fires."),
     "av": (r"\bav\b", "Audio-visual: given both sound and picture."),
     "Visual only": ("visual only", "Given the picture and no sound."),
