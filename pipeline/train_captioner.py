@@ -17,6 +17,7 @@ from vidgloss.artifacts.model import ModelCard, write_model
 from vidgloss.cli.stage import run_stage
 from vidgloss.evaluation.captions import CaptionScorer
 from vidgloss.experiments.captioning import CaptionRun
+from vidgloss.experiments.own_files import LABELLED_BY
 from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.events import Events, read_events
 from vidgloss.settings.captioning import CaptionRecipe
@@ -44,17 +45,19 @@ def main(
 ) -> None:
     inputs: dict[str, Any] = {"corpus": corpus, "vocabulary": vocabulary, "video": video, "audio": audio}
     key = captioner_key(run, recipe, seed, revision, from_teacher, teacher=teacher, **inputs)
-    named = CaptionRun.parse(run)
+    named, data = CaptionRun.parse(run), Corpus(corpus)
     labels: dict[str, Any] = {
         "name": run,
         "recipe": recipe.model_dump(),
         "parent": str(named.teacher) if from_teacher else None,
         "details": {"teacher": str(named.teacher), "similarity": named.similarity} if teacher else {},
     }
+    if LABELLED_BY in data.details:
+        labels["details"][LABELLED_BY] = data.details[LABELLED_BY]
     if reuse_model(model, key, labels):
         return
 
-    data, resume, curves = Corpus(corpus), resume_path(model, key), curves_folder(model)
+    resume, curves = resume_path(model, key), curves_folder(model)
     stores = {name: FeatureStore(folder) for name, folder in {"video": video, "audio": audio}.items() if folder}
     torch.manual_seed(seed)
     learner = CaptionModel.create(recipe, load_tokenizer(vocabulary), {name: stores[name].spec for name in stores})

@@ -125,6 +125,8 @@ captioning:
   ablation: true      # also train a student without the teacher's loss
   start_from_teacher: true  # false: students start from random weights
   policies: []        # further ways to decide when to speak, from `vidgloss list`. Each gets rows in caption-latency
+  pretrained: {}      # published image-text models for the table, which need videos. Each may have `prompt` and `interval`:
+                      # {smol: {model: "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"}}
   latencies: [0.55, 0.3]    # the table's targets for pooled latency; thresholds are chosen on val_2 to meet them
   curve: [0.1, 0.2, 0.4, 0.7, 0.85]   # further targets, for the figure latency-quality
   recipe: {}          # overrides of models/captioner.yaml, such as {training: {batch_size: 64}}

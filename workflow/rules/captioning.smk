@@ -8,6 +8,7 @@ from vidgloss.experiments.captioning import RUN_PATTERN, policies_by_run
 
 
 include: "activitynet.smk"
+include: "pretrained_captioners.smk"
 
 
 CAPTION_RUN = f"{STUDY}/captioning/{{caption_run}}"
@@ -107,7 +108,8 @@ rule score_captions:
         corpus=EVENTS,
         predictions=[
             f"{STUDY}/captioning/{seed}/predictions" for run in RUN_POLICIES for seed in run.repeats(study.seeds)
-        ],
+        ]
+        + [f"{STUDY}/captioning/pretrained/{name}/predictions" for name in CAPTIONING.pretrained],
     output:
         scores=directory(f"{STUDY}/captioning/scores"),
     log:

@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 from vidgloss.catalog.base import Catalog, Component, UnknownName
 from vidgloss.errors import UserError
 
+INTERVAL = 2  # seconds from poll to poll of a published model, which sees one frame at each
+
 
 class Moment(NamedTuple):
     """A poll: feature rows have just arrived. Times are seconds since the event began."""

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidgloss.artifacts.published import is_published
+from vidgloss.catalog.policies import INTERVAL
 from vidgloss.errors import UserError
-from vidgloss.inference.starts import INTERVAL, MAX_SECONDS, read_starts
+from vidgloss.inference.starts import MAX_SECONDS, read_starts
 from vidgloss.text.caption_formats import CAPTION_FORMATS
 
 if TYPE_CHECKING:

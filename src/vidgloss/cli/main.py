@@ -15,6 +15,7 @@ from vidgloss.cli import (
     doctor,
     features,
     inspect,
+    label,
     richness,
     run,
     score_captions,
@@ -32,7 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"vidgloss {version('vidgloss')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, doctor, inspect, clean, components, translate, caption, features, richness):
+    for command in (run, doctor, inspect, clean, components, translate, caption, label, features, richness):
         command.add_parser(commands)
     scores = commands.add_parser("score", help="score translations, captions or latency").add_subparsers(required=True)
     for command in (score_translations, score_captions, score_latency):

@@ -11,7 +11,7 @@ from vidgloss.artifacts.delimited import Row
 from vidgloss.artifacts.records import PARQUET_SUFFIXES
 from vidgloss.errors import UserError
 from vidgloss.experiments.folders import FEATURE_SUFFIXES, SUFFIXES, is_still
-from vidgloss.experiments.own_files import naming_the_setting, open_table
+from vidgloss.experiments.own_files import LABELLED_BY, naming_the_setting, open_table
 from vidgloss.settings.own import Layout
 
 SPELLINGS = {
@@ -33,6 +33,9 @@ def write_given(folder: Path, layout: Layout) -> list[str]:
         waiting: dict[str, list[dict[str, Any]]] = {split: [] for split in SPELLINGS}
         for split, row in _rows(layout):
             videos[row["media_id"]] = None
+            if model := row.pop(LABELLED_BY, None):
+                models = corpus.details.setdefault(LABELLED_BY, {})  # by split
+                models[split] = sorted({*models.get(split, ()), model})
             waiting[split].append(row)
             if len(waiting[split]) == BATCH_ROWS:
                 corpus.add(split, waiting[split])
@@ -54,7 +57,7 @@ def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterato
     origin = records.origin if isinstance(files, dict) else files
     unit = "row" if isinstance(files, Path) and files.suffix.lower() in PARQUET_SUFFIXES else "line"
     prefix, roles, number, ids = "" if key == "file" else f"{key}/", layout.texts, 0, set[str]()
-    extras = [role for role in layout.extra_roles if role in records.roles]
+    extras = [role for role in (*layout.extra_roles, LABELLED_BY) if role in records.roles]
     for record in records.rows:
         texts = {language: " ".join(record[role].split()) for language, role in roles.items()}
         number += (has_text := any(texts.values()))

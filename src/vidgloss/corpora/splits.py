@@ -16,6 +16,7 @@ from vidgloss.corpora.footage import Footage
 from vidgloss.corpora.held_out import HeldOut
 from vidgloss.errors import UserError
 from vidgloss.evaluation.captions import require_latin
+from vidgloss.experiments.own_files import LABELLED_BY
 from vidgloss.settings.own import SPLITS, Splitting
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,9 @@ def write_splits(
     places = _draw(given, lacking, settings, seed, later)
     held_rows, footage, overlaps = list[Row](), Footage(given.name, marks), Counter[str]()
     with write_corpus(folder, given.name, given.languages, splits, given.extras) as corpus:
+        if models := given.details.get(LABELLED_BY):
+            origins = {split: "train" if split in lacking else split for split in splits}
+            corpus.details[LABELLED_BY] = {split: models[of] for split, of in origins.items() if of in models}
         counts = corpus.details["given"] = {}
         for split in reversed(splits):
             own = HeldOut(held_rows, given.languages, footage, footage) if split == "train" else None

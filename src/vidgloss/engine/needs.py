@@ -24,6 +24,7 @@ NEEDS = {
     # The network
     "fetch": Needs(1, network=True),
     "fetch_clip_weights": Needs(2, network=True),
+    "fetch_captioner": Needs(2, network=True),
     "download_clips": Needs(1, network=True),
     "finish_downloads": Needs(1, network=True),
     "translate_mad": Needs(2, network=True),
@@ -69,6 +70,8 @@ NEEDS = {
     "train_captioner": Needs(10, 240, gpu=True, resumes=True),
     "detect_ends": Needs(6, 120, gpu=True, kept=True),
     "predict_captions": Needs(6, 120, gpu=True, kept=True),
+    "draft_captions": Needs(12, 240, gpu=True),
+    "choose_drafts": Needs(4, 30),
     "score_captions": Needs(6, 120, kept=True),
     # Results
     "make_table": Needs(2, 60),

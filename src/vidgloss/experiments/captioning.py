@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
-from vidgloss.catalog.policies import CONSTANT, DETECTOR, POLICIES, SECONDS, SHARE, STUDENT_SECONDS, WHOLE, Policy
+from vidgloss.catalog.policies import (
+    AGREEMENT,
+    CONSTANT,
+    DETECTOR,
+    POLICIES,
+    SECONDS,
+    SHARE,
+    STUDENT_SECONDS,
+    WHOLE,
+    Policy,
+)
 from vidgloss.experiments.translation_paper import PLAIN
 from vidgloss.settings.base import Settings
 from vidgloss.settings.captioning import CaptioningSettings
@@ -48,6 +58,21 @@ class CaptionRun:
 
     def repeats(self, seeds: int) -> list[Self]:
         return [replace(self, repeat=repeat) for repeat in range(1, seeds + 1)]
+
+
+@dataclass(frozen=True)
+class PretrainedRun:
+    """A published image-text model, by its name under `captioning.pretrained`. It has no training, and so no seeds."""
+
+    name: str
+    model: str
+    interval: float
+
+    def __str__(self) -> str:
+        return f"pretrained/{self.name}"
+
+    def repeats(self, seeds: int) -> list[Self]:
+        return [self]
 
 
 class Published(NamedTuple):
@@ -97,7 +122,7 @@ class Method:
 
     label: str
     policy: str
-    run: CaptionRun | None
+    run: CaptionRun | PretrainedRun | None
 
     def scores(self, target: float | None, seeds: int, of_control: bool = False) -> list[str]:
         """The file of each seed, within the folder of scores."""
@@ -115,6 +140,12 @@ def main_modality(settings: CaptioningSettings) -> str:
     return "av" if "audio" in settings.streams else "visual"
 
 
+def pretrained_policies(settings: CaptioningSettings) -> list[Policy]:
+    """A published model follows every policy that needs no detector."""
+    further = (POLICIES[name] for name in settings.policies if POLICIES[name].model == "teacher")
+    return [*dict.fromkeys((WHOLE, SHARE, SECONDS, AGREEMENT, *further))]
+
+
 def methods(settings: CaptioningSettings) -> list[Method]:
     def method(policy: Policy, modality: str, imitates: bool = True) -> Method:
         run = CaptionRun(modality, settings.similarity if policy.model == "student" else None, imitates)
@@ -126,6 +157,9 @@ def methods(settings: CaptioningSettings) -> list[Method]:
     found += [method(DETECTOR, main, imitates=False)] * settings.ablation
     found += [method(policy, main) for policy in (DETECTOR, *(POLICIES[name] for name in settings.policies))]
     found += [method(policy, "visual") for policy in (WHOLE, DETECTOR)]
+    for name, own in settings.pretrained.items():
+        run = PretrainedRun(name, own.model, own.interval)
+        found += [Method(f"{name}: {policy.label}", policy.name, run) for policy in pretrained_policies(settings)]
     return [*dict.fromkeys(found), Method(CONSTANT.label, CONSTANT.name, None)]
 
 
@@ -148,7 +182,7 @@ class CaptionPlan(Settings):
     def rival_scores(self, method: Method, target: float | None) -> list[str]:
         """What a row is set against, if it differs from the control only in its policy or only in its model."""
         control = self.control
-        if not self.paired or method == control:
+        if not self.paired or method == control or isinstance(method.run, PretrainedRun):
             return []
         if method.run == control.run:
             return method.scores(target, self.seeds, of_control=True)
@@ -156,7 +190,7 @@ class CaptionPlan(Settings):
 
     @property
     def runs(self) -> list[CaptionRun]:
-        return [method.run for method in self.methods if method.run]
+        return [method.run for method in self.methods if isinstance(method.run, CaptionRun)]
 
     @property
     def similarity(self) -> float:
@@ -203,6 +237,6 @@ def policies_by_run(settings: CaptioningSettings) -> dict[CaptionRun, list[str]]
     """The first seed's runs that the table names, and how each is asked to emit."""
     policies: dict[CaptionRun, list[str]] = {}
     for method in methods(settings):
-        if method.run:
+        if isinstance(method.run, CaptionRun):
             policies.setdefault(method.run, []).append(method.policy)
     return policies

@@ -11,6 +11,7 @@ from vidgloss.artifacts.records import Records, open_records, read_parallel
 from vidgloss.errors import UserError
 from vidgloss.settings.own import Layout
 
+LABELLED_BY = "labelled_by"  # names the model that wrote a timed caption: a column, and a detail of corpora and models
 NO_COLUMN = re.compile(" has no (header|column) ")
 UNIT = r"(time|timestamp|stamp|s|secs?|seconds?|ms|frames?)"
 # Other names for the columns whose loss would change a study in silence. They match a name's words, in lower case.
@@ -39,7 +40,9 @@ def open_table(files: Path | dict[str, Path], layout: Layout) -> Records:
         records = Records(" and ".join(dict.fromkeys(map(str, files.values()))), set(files), [], read_parallel(files))
     else:
         extras = layout.extras if files == layout.test_files else {}
-        records = open_records(files, layout.columns | extras, layout.optional)
+        by_name = all(isinstance(column, str) for column in layout.columns.values())
+        labeller = [LABELLED_BY] * (by_name and not layout.languages)
+        records = open_records(files, layout.columns | extras, [*layout.optional, *labeller])
     lacking = [role for role in layout.optional if role not in records.roles]
     for roles in [("split",), *[("start", "end")] * ("video" in layout.columns)]:
         _refuse_lookalikes(records, [role for role in roles if role in lacking], layout.name)

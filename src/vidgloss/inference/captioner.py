@@ -11,6 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from vidgloss.artifacts.files import content_digest
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD, CaptionModel
 from vidgloss.inference.following import Decoded, Listener, captions_of
 from vidgloss.inference.online import OnlineCaptioner, policy_for
@@ -71,9 +72,14 @@ class Captioner:
     """A stored captioning model, with the encoders that it records."""
 
     def __init__(self, folder: Path) -> None:
-        self.model = CaptionModel.load(folder)
+        self.folder, self.model = folder, CaptionModel.load(folder)
         remedy = "Train on extracted ones, or feed such rows to vidgloss.inference.online.OnlineCaptioner."
         self.encoders = {name: encoder_of(spec, remedy) for name, spec in self.model.features.items()}
+
+    @property
+    def identity(self) -> str:
+        """Of what it says, for caches."""
+        return content_digest(self.folder)
 
     def caption(
         self,

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from vidgloss.artifacts.features import FeatureSpec, FeatureStore
 from vidgloss.artifacts.model import load_weights, read_model_card
 from vidgloss.artifacts.tokens import END, START
-from vidgloss.catalog.policies import Moment, Policy
+from vidgloss.catalog.policies import Policy
 from vidgloss.errors import UserError
 from vidgloss.inference.emission import Floats, Integers
 from vidgloss.inference.events import Events
@@ -124,23 +123,11 @@ class CaptionModel:
 
     def levels(self, policy: Policy, events: Events, probabilities: Floats | None = None) -> Floats:
         """A policy's level at every poll. `probabilities` are a student's."""
-        polls, level, levels = events.polls, policy.load_level(), []
-        times, chances = polls.times.tolist(), polls.next_times.tolist()
-
-        def rows(event: int, poll: int, stream: str) -> NDArray[np.float16]:
-            return events.streams[stream].read(np.array([event]), polls.counts[[poll], [*events.streams].index(stream)])
 
         def draft(poll: int) -> str:
             return self.caption(events, np.array([poll]))[0]
 
-        for event, (start, end) in enumerate(zip(polls.starts.tolist(), polls.ends.tolist(), strict=True)):
-            memory: dict[str, Any] = {}
-            for poll in range(*polls.bounds[event : event + 2]):
-                probability = None if probabilities is None else float(probabilities[poll])
-                arrived = times[poll] - start, partial(rows, event, poll), partial(draft, poll), probability, memory
-                future = (chances[poll] - start, end - start) if policy.foresees else (None, None)
-                levels.append(level(Moment(*arrived, *future)))
-        return np.array(levels)
+        return events.levels(policy, events.polls, draft, probabilities)
 
     def _encode(self, events: Events, which: Integers, counts: Integers) -> Iterator[tuple[Integers, Streams]]:
         """Batches of prefixes of like length, longest first: their numbers, and their encodings."""

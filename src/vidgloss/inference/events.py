@@ -4,9 +4,9 @@ A row exists once its window has ended. An event's rows are those that end durin
 A video without sound has one row of zeros as its audio, from the start.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.predictions import read_predictions, write_predictions
+from vidgloss.catalog.policies import Moment, Policy
 from vidgloss.inference.emission import TIME_DECIMALS, Floats, Integers, Polls
 
 
@@ -69,6 +70,24 @@ class Events:
         times = np.maximum(times, self.ready[events])
         ended = [stream.store.spec.rows_before(times) - stream.firsts[events] for stream in self.streams.values()]
         return np.clip(np.stack(ended, axis=1), 1, self.counts[events])
+
+    def levels(
+        self, policy: Policy, polls: Polls, draft: Callable[[int], str], probabilities: Floats | None = None
+    ) -> Floats:
+        """A policy's level at each of these events' `polls`. `draft` gives the caption at a poll."""
+
+        def rows(event: int, poll: int, stream: str) -> NDArray[np.float16]:
+            return self.streams[stream].read(np.array([event]), polls.counts[[poll], [*self.streams].index(stream)])
+
+        level, levels, times, chances = policy.load_level(), [], polls.times.tolist(), polls.next_times.tolist()
+        for event, (start, end) in enumerate(zip(polls.starts.tolist(), polls.ends.tolist(), strict=True)):
+            memory: dict[str, Any] = {}
+            for poll in range(*polls.bounds[event : event + 2]):
+                probability = None if probabilities is None else float(probabilities[poll])
+                arrived = times[poll] - start, partial(rows, event, poll), partial(draft, poll), probability, memory
+                future = (chances[poll] - start, end - start) if policy.foresees else (None, None)
+                levels.append(level(Moment(*arrived, *future)))
+        return np.array(levels)
 
     @cached_property
     def polls(self) -> Polls:

@@ -107,6 +107,10 @@ class UnusableSource(UserError):
     """The fault lies with this video, and another may do."""
 
 
+class LateStarts(UserError):
+    """Raised after the captions of all the events that the source does hold."""
+
+
 def _of_spans(timeline: Timeline, listener: Listener, spans: list[tuple[float, float]]) -> Iterator[TimedCaption]:
     coming, current = deque(spans), list[Event]()
     while (coming or current) and _advance(timeline):
@@ -114,7 +118,7 @@ def _of_spans(timeline: Timeline, listener: Listener, spans: list[tuple[float, f
             current.append(listener.event(*coming.popleft()))
         yield from _follow(current, timeline)
     if coming and not timeline.failure:
-        raise UnusableSource(
+        raise LateStarts(
             f"The source ends at {timeline.last_row_time:.1f} s, before {len(coming)} of the starts, the first at "
             f"{coming[0][0]:g} s. Give starts in seconds, and the video that they belong to."
         )

@@ -3,8 +3,9 @@
 import logging
 import math
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn
 
@@ -13,15 +14,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vidgloss.artifacts.features import ROUNDING
+from vidgloss.artifacts.files import content_digest, digest
 from vidgloss.artifacts.published import published_model
-from vidgloss.catalog.policies import AGREEMENT, Moment, live_policy
+from vidgloss.catalog.policies import AGREEMENT, INTERVAL, Moment, live_policy
 from vidgloss.errors import UserError
 from vidgloss.inference.captioning import DEFAULT_THRESHOLD
-from vidgloss.inference.following import Decoded, Event, Listener, captions_of
+from vidgloss.inference.emission import TIME_DECIMALS
+from vidgloss.inference.following import Decoded, Event, LateStarts, Listener, captions_of
 from vidgloss.inference.image_text import GrowingPrompt, ImageTextModel
-from vidgloss.inference.starts import INTERVAL, MAX_SECONDS, Start
+from vidgloss.inference.starts import MAX_SECONDS, Start
 from vidgloss.inference.timeline import Timeline, Track
-from vidgloss.media.decoding import Frames
+from vidgloss.media.decoding import Frames, Source
 from vidgloss.media.keeping_up import keep_up
 from vidgloss.text.caption_formats import TimedCaption
 
@@ -32,7 +35,7 @@ MAX_SIDE = 512  # pixels. Some models spend tokens in proportion to a frame's ar
 NOTICE_SECONDS = 600  # of the source, from one notice of lost frames to the next
 
 
-class PromptedEvent:
+class _Event:
     """Takes the first frame from its start on, and then one in each interval. After each, `speaks` is asked."""
 
     def __init__(
@@ -97,8 +100,10 @@ class PublishedCaptioner:
     """Any image-text model of transformers, named by its folder or as hf:OWNER/NAME. It hears no sound."""
 
     def __init__(self, name: str | os.PathLike[str], precision: str = "auto") -> None:
-        folder, self.revision = published_model(name)
+        folder, revision = published_model(name)
         self.model = ImageTextModel(folder, precision)
+        described = [content_digest(file) for kind in ("*.json", "*.jinja") for file in sorted(folder.glob(kind))]
+        self.identity = digest(revision, described, str(self.model.network.dtype))  # of what it says, for caches
 
     def caption(
         self,
@@ -121,11 +126,28 @@ class PublishedCaptioner:
 
         def event(start: float, end: float) -> Event:
             growing = GrowingPrompt(self.model, prompt)
-            return PromptedEvent(growing, interval, lambda moment: level(moment) > bar, notices, start, end)
+            return _Event(growing, interval, lambda moment: level(moment) > bar, notices, start, end)
 
-        return captions_of(source, self.listener(event), starts, max_seconds, input_format)
+        return captions_of(source, self._listener(event), starts, max_seconds, input_format)
 
-    def listener(self, event: Callable[[float, float], Event]) -> Listener:
+    def drafts(
+        self, source: Source, spans: Sequence[tuple[float, float]], prompt: str | None, interval: float
+    ) -> list[list[tuple[float, str]]]:
+        """For each span, the time and the caption of every poll that `caption` could make. Spans must differ."""
+        found: dict[tuple[float, float], list[tuple[float, str]]] = {span: [] for span in spans}
+
+        def event(start: float, end: float) -> Event:
+            def note(moment: Moment) -> bool:
+                found[start, end].append((round(start + moment.waited, TIME_DECIMALS), moment.draft()))
+                return False
+
+            return _Event(GrowingPrompt(self.model, prompt), interval, note, _Notices(), start, end)
+
+        with suppress(LateStarts):
+            deque(captions_of(source, self._listener(event), spans, MAX_SECONDS, None), maxlen=0)
+        return list(found.values())
+
+    def _listener(self, event: Callable[[float, float], Event]) -> Listener:
         return Listener(FRAMES, None, self._tracks, event)
 
     @contextmanager

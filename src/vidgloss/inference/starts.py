@@ -11,7 +11,6 @@ from vidgloss.artifacts.files import open_text
 from vidgloss.errors import UserError
 
 MAX_SECONDS = 30  # of an event whose end is not given
-INTERVAL = 2  # seconds between the frames of an event that a published model sees
 Start = float | Sequence[float]  # a start, or a start and an end
 TIME = r"(?:\d+:){0,2}(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 ENTRY = re.compile(rf"\s*({TIME})\s*(?:-\s*({TIME})\s*)?")

@@ -12,10 +12,20 @@ from vidgloss.catalog.metrics import METRICS, metrics_of
 from vidgloss.catalog.policies import CONSTANT
 from vidgloss.evaluation.caption_latency import figures_from
 from vidgloss.evaluation.statistics import Bootstrap, Floats, fewest_groups, spread
-from vidgloss.experiments.captioning import POSITIVE_LABELS, SCORES, CaptionPlan, Method, model_paths, targets_of
+from vidgloss.experiments.captioning import (
+    POSITIVE_LABELS,
+    SCORES,
+    CaptionPlan,
+    Method,
+    PretrainedRun,
+    model_paths,
+    targets_of,
+)
+from vidgloss.experiments.own_files import LABELLED_BY
 from vidgloss.reporting.body import Body, score_column
 from vidgloss.reporting.recipes import describe_recipes
 from vidgloss.reporting.resampling import intervals_note, untested_note
+from vidgloss.settings.own import SPLITS
 
 QUALITY = [*map(score_column, metrics_of("captioning").values())]
 COMPARED = [metric for metric in metrics_of("captioning").values() if not metric.minor]
@@ -92,11 +102,27 @@ def _control_notes(study: Path, plan: CaptionPlan, results: Results) -> Iterator
         "again at the very latency that the row reached. "
         + (marks if results.can_test else f"No difference is marked, as there are {untested_note(results.level)}")
     )
-    paths = model_paths(filter(None, [plan.control.run]), plan.seeds)
+    paths = model_paths((run for run in plan.runs if run == plan.control.run), plan.seeds)
     records = (read_model_card(study / path).training for path in paths)
     kept = [row for record in records for row in record.history if row["epoch"] == record.best_epoch]
     if shares := [row[POSITIVE_LABELS] for row in kept if POSITIVE_LABELS in row]:
         yield f"Of that student's detector labels, {np.mean(shares):.0%} were 1. Near 100%, it has little to learn."
+
+
+def _model_labelled(models: Mapping[str, list[str]]) -> str:
+    """`models` wrote captions of the splits that it names."""
+    names = ", ".join(sorted({name for names in models.values() for name in names}))
+    caveat = ". Scores therefore measure agreement with that model, and not with people" * ("test" in models)
+    return f"model-labelled, by {names} ({', '.join(split for split in SPLITS if split in models)}){caveat}"
+
+
+def _pretrained_notes(plan: CaptionPlan) -> Iterator[str]:
+    for run in dict.fromkeys(method.run for method in plan.methods):
+        if isinstance(run, PretrainedRun):
+            yield (
+                f"{run.name} is {run.model}, as published. It speaks in the teacher's place, sees a frame every "
+                f"{run.interval:g} s and hears nothing. Its thresholds alone were fitted to this data."
+            )
 
 
 def caption_table(study: Path, plan: CaptionPlan) -> Body:
@@ -116,6 +142,7 @@ def caption_table(study: Path, plan: CaptionPlan) -> Body:
         *(_control_notes(study, plan, results) if plan.paired else ()),
         "CIDEr weighs words by their rarity in "
         + ("the whole test split." if "cider-idf:corpus" in results.constant.signature else "each video's references."),
+        *_pretrained_notes(plan),
         f"The constant caption is: {results.constant.details['text']}",
         intervals_note(plan.statistics, f"{videos:,} test videos")
         + (f" ±: the standard deviation over {plan.seeds} seeds." if plan.seeds > 1 else ""),
@@ -127,4 +154,6 @@ def caption_table(study: Path, plan: CaptionPlan) -> Body:
     ]
     cards = [read_model_card(study / path, "captioning") for path in model_paths(plan.runs, seeds=1)]
     stamps = {"Recipe": describe_recipes(cards, beside_paper=not plan.own_corpus)}
+    if labelled := cards[0].details.get(LABELLED_BY):
+        stamps["Captions"] = _model_labelled(labelled)
     return Body(COLUMNS, rows, notes, stamps, results.constant.videos)

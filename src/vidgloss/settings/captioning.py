@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from vidgloss.catalog.encoders import ENCODERS
-from vidgloss.catalog.policies import speaking_policy
+from vidgloss.catalog.policies import INTERVAL, speaking_policy
 from vidgloss.settings.base import Settings
 from vidgloss.settings.given_features import NAMINGS
 from vidgloss.settings.recipes import Rate, SearchSettings, TrainingSettings, unless_set
@@ -59,6 +59,14 @@ class StreamSettings(Settings):
         return self.source in ("videos", "youtube")
 
 
+class PretrainedSettings(Settings):
+    """A published image-text model, which stands in the table untrained."""
+
+    model: str  # hf:OWNER/NAME, or a folder
+    prompt: str | None = None
+    interval: PositiveFloat = INTERVAL
+
+
 class CaptioningSettings(Settings):
     enabled: bool
     corpus: str | None
@@ -73,6 +81,7 @@ class CaptioningSettings(Settings):
     ablation: bool
     start_from_teacher: bool
     policies: list[Annotated[str, AfterValidator(speaking_policy)]]
+    pretrained: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], PretrainedSettings] = unless_set({})
     latencies: Annotated[list[Fraction], Field(min_length=1)]
     curve: list[Fraction]
     recipe: dict[str, Any]
@@ -100,6 +109,8 @@ class CaptioningSettings(Settings):
     def _check_streams(self) -> Self:
         if self.video.source == "none":
             raise ValueError("video.source cannot be 'none'. To leave captioning out, set enabled to false")
+        if self.pretrained and not self.video.is_extracted:
+            raise ValueError("the models under `pretrained` look at frames. Set video.source to 'videos' or 'youtube'")
         for name, stream in self.streams.items():
             as_published = (BMT_ENCODERS[name], None, None)
             if stream.source == "published" and (stream.encoder, stream.path, stream.seconds_per_row) != as_published:

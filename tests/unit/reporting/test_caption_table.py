@@ -24,13 +24,13 @@ ROOT = Path(__file__).parents[3]
 DEFAULTS = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
 
 
-def table_of(folder, file="tables/caption-latency.json", **settings):
+def table_of(folder, file="tables/caption-latency.json", card_details=None, **settings):
     """With made-up scores of two videos. METEOR is 10 and 20, and two more with each further seed."""
     study = Study.parse(merged(DEFAULTS, settings), "a test")
     plan = caption_plan(study, study.captioning.latencies)
     for method in plan.methods:
-        for run in method.run.repeats(plan.seeds) if method.run else ():
-            write_card(folder / "captioning", study, run)
+        for run in method.run.repeats(plan.seeds) if method.run in plan.runs else ():
+            write_card(folder / "captioning", study, run, card_details)
         for target in targets_of(method.policy, plan.latencies):
             own, controls = (method.scores(target, plan.seeds, of_control) for of_control in (False, True))
             for repeat, name in [*enumerate(own), *enumerate(controls)]:
@@ -45,9 +45,9 @@ def table_of(folder, file="tables/caption-latency.json", **settings):
     return load_table(folder / file)[0]
 
 
-def write_card(folder, study, run):
+def write_card(folder, study, run, details=None):
     card = {"task": "captioning", "name": str(run), "features": {}, "parent": None, "seed": 1, "parameters": 1}
-    card["recipe"] = captioner_recipe(study, run).model_dump()
+    card["recipe"], card["details"] = captioner_recipe(study, run).model_dump(), details or {}
     card["training"] = {"seconds": 1, "epochs": 1, "best_epoch": 1, "steps": 1, "device": "abacus", "history": []}
     write_metadata(folder / str(run) / "model/model.json", "model", 1, card)
 
@@ -148,3 +148,22 @@ def test_settings_that_would_be_ignored_are_refused(tmp_path, video, message):
 )
 def test_a_threshold_just_below_one_does_not_read_as_one(value, shown):
     assert significant(value, 4) == shown
+
+
+def test_a_published_model_has_one_row_for_each_policy_and_target_whatever_the_seeds(tmp_path):
+    pretrained = {"pretrained": {"smol": {"model": "hf:some/model"}}}
+    with pytest.raises(UserError, match="look at frames"):
+        table_of(tmp_path, captioning=pretrained)
+    table = table_of(tmp_path, seeds=2, captioning={"video": {"source": "youtube"}, **pretrained})
+    rows = [row for row in table.rows if row["method"].startswith("smol: ")]
+    labels = ["Baseline", *2 * ["Naive method"], *2 * ["Cut after fixed seconds"], *2 * ["Agreement"]]
+    assert [row["method"].removeprefix("smol: ") for row in rows] == labels
+    assert all(row["meteor"].value == 15 and not row["meteor"].spread and not row.get("delta_meteor") for row in rows)
+    assert sum(note.startswith("smol is hf:some/model, as published") for note in table.notes) == 1
+
+
+@pytest.mark.parametrize(("split", "warns"), [("train", False), ("test", True)])
+def test_a_models_captions_are_stamped_as_such(tmp_path, split, warns):
+    stamp = table_of(tmp_path, card_details={"labelled_by": {split: ["hf:some/model"]}}).stamps["Captions"]
+    assert stamp.startswith(f"model-labelled, by hf:some/model ({split})")
+    assert ("not with people" in stamp) == warns

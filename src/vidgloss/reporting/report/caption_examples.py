@@ -11,7 +11,7 @@ from vidgloss.artifacts.corpus import Corpus
 from vidgloss.artifacts.predictions import prediction_details, read_predictions
 from vidgloss.catalog.policies import POLICIES, WHOLE, Policy
 from vidgloss.engine.jobs import Job, JobRecord
-from vidgloss.experiments.captioning import CaptionPlan, Method, system_name, targets_of
+from vidgloss.experiments.captioning import CaptionPlan, CaptionRun, Method, system_name, targets_of
 from vidgloss.reporting.charts import thinned
 from vidgloss.reporting.colours import method_colour
 from vidgloss.reporting.report.examples import Clip, Example, ExampleSet, Pair, System, sample
@@ -117,4 +117,4 @@ def _pairs(systems: Sequence[Captioner]) -> Iterator[Pair]:
 
 
 def _imitates(system: Captioner) -> bool:
-    return bool(system.method.run and system.method.run.imitates)
+    return isinstance(system.method.run, CaptionRun) and system.method.run.imitates
