@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import captioning, commands, decoding, frames, translation
+from benchmarks import captioning, commands, decoding, frames, published_captioning, translation
 from benchmarks.measuring import Measured, Setup
 
 
@@ -15,7 +15,7 @@ class Row(NamedTuple):
 
 
 # Targets on a CPU, as ratios to the baseline: train-video 2.5, train-text 1.5, decode-transformers 2,
-# decode-ctranslate2 1, caption-train 3.5, caption-decode 20, clip-cpu 0.95, richness-memory 4.
+# decode-ctranslate2 1, caption-train 3.5, caption-decode 20, caption-pretrained 2, clip-cpu 0.95, richness-memory 4.
 # Targets on an H100, in each row's unit: train-video 10,000, train-video-32 2,500, train-text 25,000,
 # decode-video 60,000, caption-train 5,000, clip-cpu 2,000.
 MAIN = {
@@ -25,6 +25,7 @@ MAIN = {
     "decode-ctranslate2": Row(decoding.against_ctranslate2, "sentences/s", ("transformers", "ctranslate2")),
     "caption-train": Row(captioning.train_teacher, "events/s"),
     "caption-decode": Row(captioning.decode, "events/s"),
+    "caption-pretrained": Row(published_captioning.caption_pretrained, "polls/s"),
     "clip-cpu": Row(frames.extract_clip, "frames/s"),
     "richness-memory": Row(commands.richness_memory, "MB"),
 }

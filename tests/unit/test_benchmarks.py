@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from tiny_image_text import save_image_text
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import __main__ as command
-from benchmarks import decoding, workloads
+from benchmarks import decoding, published_captioning, workloads
 from benchmarks.endings import end_captions, end_translations
 from benchmarks.measuring import Mismatch, Setup, forward_flops
 from benchmarks.rows import FURTHER, MAIN
@@ -19,6 +20,7 @@ from vidgloss.nn.packing import Packed
 
 CPU = torch.device("cpu")
 STARTING_PROGRAMS = ("clip-cpu", "richness-memory", "read-frames", "translate-one")  # in tests/integration
+DOWNLOADING = ("caption-pretrained",)  # tested below, on a tiny model
 
 
 @pytest.fixture(autouse=True)
@@ -27,13 +29,23 @@ def generated(monkeypatch):
     torch.manual_seed(0)
 
 
-@pytest.mark.parametrize("name", [name for name in MAIN | FURTHER if name not in STARTING_PROGRAMS])
+@pytest.mark.parametrize("name", [name for name in MAIN | FURTHER if name not in (*STARTING_PROGRAMS, *DOWNLOADING)])
 def test_a_row_runs_and_agrees_with_its_baseline(name):
     for library in (row := command.ROWS[name]).libraries:
         pytest.importorskip(library)
     result = command.measure(name, row, CPU, tiny=True)
     assert result["ours"] > 0 and result["flops_each"] > 0
     assert name not in MAIN or result["ratio"] == result["ours"] / result["baseline"]
+
+
+def test_the_published_captioners_row_fails_unless_the_captions_are_equal(monkeypatch, tmp_path):
+    monkeypatch.setattr(published_captioning, "MODEL", save_image_text(tmp_path))
+    monkeypatch.setattr(published_captioning, "MAX_TOKENS", 4)
+    monkeypatch.setattr("vidgloss.inference.image_text.MAX_TOKENS", 4)
+    assert published_captioning.caption_pretrained(Setup(CPU, True, tmp_path)).baseline > 0
+    monkeypatch.setattr(published_captioning, "MAX_TOKENS", 3)
+    with pytest.raises(Mismatch, match="at poll 1"):
+        published_captioning.caption_pretrained(Setup(CPU, True, tmp_path))
 
 
 def test_one_wrong_token_fails_a_comparison(monkeypatch, tmp_path):
