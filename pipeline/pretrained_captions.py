@@ -38,6 +38,7 @@ def draft_captions(
     corpus: Path,
     videos: Path,
     asking: PretrainedSettings,
+    precision: str,
     shard: int,
     shards: int,
     revision: int,
@@ -54,7 +55,7 @@ def draft_captions(
     if by_video:
         from vidgloss.inference.published_captioner import PublishedCaptioner
 
-        captioner, sources = PublishedCaptioner(receipt.read_text("utf-8")), read_whereabouts(videos)
+        captioner, sources = PublishedCaptioner(receipt.read_text("utf-8"), precision), read_whereabouts(videos)
         journal = Journal(cache / digest(captioner.identity, asking.prompt, asking.interval, revision))
         for name, events in tqdm(by_video.items(), unit="video", disable=None):
             source, spans = sources[name], sorted({span for _, span in events})

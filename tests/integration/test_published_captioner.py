@@ -30,7 +30,7 @@ def test_a_studys_rows_are_what_the_model_says_live(workflow, tmp_path):
     (tmp_path / "events.csv").write_text("\n".join(lines))
     (package := tmp_path / "site/mine-1.dist-info").mkdir(parents=True)
     (package / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    entries = "example = vidgloss_example:COMPONENTS\nmine = own_components:THIRD_ROW"
+    entries = "example = vidgloss_example:COMPONENTS\nmine = own_components:COMPONENTS"
     (package / "entry_points.txt").write_text(f"[vidgloss.components]\n{entries}\n")
     paths = [package.parent, ROOT / "examples/plugin", ROOT / "tests", *filter(None, [os.environ.get("PYTHONPATH")])]
     captioning = {

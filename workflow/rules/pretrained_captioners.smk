@@ -47,6 +47,7 @@ rule draft_captions:
     params:
         asking=of_pretrained(as_json),
         files=of_pretrained(model_files),
+        precision=study.precision,
         shards=CAPTIONING.shards,
         cache=f"{CACHE}/drafts",
         revision=1,
@@ -60,7 +61,7 @@ rule draft_captions:
             "pretrained_captions draft_captions",
             wildcards="shard",
             input="receipt corpus videos",
-            params="asking shards cache revision",
+            params="asking precision shards cache revision",
             output="drafts",
         )
 

@@ -18,6 +18,7 @@ from transformers import (
     AutoProcessor,
     AutoTokenizer,
     ProcessorMixin,
+    logging,
 )
 
 from vidgloss.errors import UserError
@@ -30,6 +31,7 @@ MAX_FRAMES = 16  # of an event. Beyond that, every second one is let go
 # Many processors cut an image into tiles, to read small print. That would cost a frame up to 17 times as much.
 TILING = ("do_image_splitting", "crop_to_patches", "do_pan_and_scan")
 PIXELS = ("pixel_", "image_patches")  # how the names of a vision tower's own inputs begin
+PRECISIONS = ("auto", "float32", "bfloat16")
 STORED: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
 
 
@@ -40,6 +42,9 @@ class Picture(NamedTuple):
 
 
 def _load_network(folder: Path, device: torch.device, precision: str) -> Any:
+    if precision not in PRECISIONS:
+        raise UserError(f"A published captioner's precision is one of {', '.join(PRECISIONS)}, and not {precision}.")
+    logging.disable_progress_bar()
     config = AutoConfig.from_pretrained(folder, **STORED)
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise UserError(f"{folder} holds a {config.model_type} model. Captioning needs one of images and text.")
