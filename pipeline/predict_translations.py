@@ -21,7 +21,13 @@ from vidgloss.nn.devices import describe_device
 
 
 def main(
-    model: Path, corpus: Path, source: Path, condition: str, seed: int, predictions: Path, features: Path | None = None
+    model: Path,
+    corpus: Path,
+    source: Path,
+    condition: str,
+    seed: int,
+    predictions: Path,
+    features: Path | None = None,
 ) -> None:
     translator, data, text = Translator(model), Corpus(corpus), read_split(source, "test")
     clips = Clips.of_corpus(data, "test", FeatureStore(features)) if features and condition != "test-no-clip" else None
@@ -33,7 +39,7 @@ def main(
             row["clip"] = place | {"end": None if place["end"] == math.inf else place["end"]}
 
     started = time.perf_counter()
-    outputs = search_tokens(translator.network, translator.recipe, Sources(text, clips))
+    outputs = search_tokens(translator.decoder, translator.recipe, Sources(text, clips))
     cut = were_cut(outputs, translator.recipe, text.lengths)
     details = {
         "run": translator.card.name,
@@ -42,6 +48,7 @@ def main(
         "tokens": sum(map(len, outputs)),
         "cut": sum(cut),
         "device": describe_device(translator.device),
+        "precision": translator.decoder.precision,
         "mask_rate": read_details(source)["mask_rates"]["test"],
     }
     decode = translator.tokenizer.decode

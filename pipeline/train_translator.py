@@ -15,6 +15,7 @@ from vidgloss.artifacts.features import FeatureStore
 from vidgloss.artifacts.model import ModelCard, read_model_card, read_weights, write_model
 from vidgloss.artifacts.tokens import read_details, read_split
 from vidgloss.cli.stage import run_stage
+from vidgloss.inference.published_translator import with_shape
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.nn.devices import default_device
 from vidgloss.nn.network import build_network, inherit_weights
@@ -24,6 +25,7 @@ from vidgloss.text.tokenizers import load_tokenizer
 from vidgloss.training.curves import curves_folder
 from vidgloss.training.finished import finished_model, resume_path, reuse_model
 from vidgloss.training.identity import clip_numbers, translator_key
+from vidgloss.training.lora import adapted
 from vidgloss.training.trainer import Trainer
 from vidgloss.training.translation import Pairs, translation_task
 
@@ -42,6 +44,8 @@ def main(
     parent: Path | None = None,
 ) -> None:
     tokens = {"tokenizer": tokenizer, "source": source, "target": target}
+    if recipe.architecture.published:  # then the tokenizer's folder is that model's
+        recipe = with_shape(recipe, read_model_card(tokenizer).recipe["architecture"]["shape"])
     key = translator_key(run, recipe, seed, revision, corpus=corpus, features=features, parent=parent, **tokens)
     languages = languages_of(Run.parse(run).pair)
     labels: dict[str, Any] = {
@@ -64,13 +68,16 @@ def main(
     network = build_network(recipe.architecture, len(vocabulary), store.spec.width if store else None)
     if parent:
         inherit_weights(network, read_weights(parent), labels["parent"])
+    elif recipe.architecture.published:
+        inherit_weights(network, read_weights(tokenizer), recipe.architecture.published)
     network.to(default_device())
 
     train, references = pairs("train"), data.read("validation", [languages[1]])[languages[1]].to_pylist()
     task = translation_task(run, network, recipe, vocabulary, train, pairs("validation"), references)
     resume, curves = resume_path(model, key), curves_folder(model)
-    trainer = Trainer(network, task, recipe.training, seed=seed, resume=resume, finetuning=bool(parent), curves=curves)
-    record = trainer.train()
+    with adapted(network, getattr(recipe.architecture, "lora", None)):
+        options = {"seed": seed, "resume": resume, "finetuning": bool(parent), "curves": curves}
+        record = Trainer(network, task, recipe.training, **options).train()  # type: ignore[arg-type]
     record.examples = len(train.fitting(recipe.max_positions))
     if too_long := len(train.targets) - record.examples:
         record.dropped = {"longer than max_positions": too_long}

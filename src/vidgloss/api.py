@@ -13,23 +13,55 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from vidgloss.inference.captioner import Captioner
+    from vidgloss.inference.contrastive import ContrastiveResult
+    from vidgloss.inference.published_captioner import PublishedCaptioner
     from vidgloss.inference.translator import Translator
 
 AnyPath = str | PathLike[str]
 
 
-def load_model(folder: AnyPath) -> Translator | Captioner:
-    """The model in `folder`: one that can `translate`, or one that can `caption`, by what it was trained for."""
-    from vidgloss.artifacts.model import read_model_card
+def load_model(
+    folder: AnyPath, *, pair: str | None = None, precision: str | None = None
+) -> Translator | Captioner | PublishedCaptioner:
+    """A model that can `translate`, or one that can `caption`, by what it was trained for.
 
-    path = _existing(folder)
-    if read_model_card(path).task == "translation":
+    `folder` may also name a published model, as hf:OWNER/NAME. Such a translator needs a `pair`, such as "en-de".
+    """
+    from vidgloss.artifacts.model import read_model_card
+    from vidgloss.artifacts.published import is_published, published_model
+    from vidgloss.text.prompts import FAMILIES
+
+    if published := is_published(folder):
+        name: str | Path = str(folder)
+        translates = pair is not None or published_model(name).config.get("model_type") in FAMILIES
+    else:
+        translates = read_model_card(name := _existing(folder)).task == "translation"
+    if translates:
         from vidgloss.inference.translator import Translator
 
-        return Translator(path)
+        return Translator(name, pair=pair, precision=precision)
+    if published:
+        from vidgloss.inference.published_captioner import PublishedCaptioner
+
+        return PublishedCaptioner(name, precision=precision or "auto")
     from vidgloss.inference.captioner import Captioner
 
-    return Captioner(path)
+    return Captioner(Path(name))
+
+
+def score_contrastive(
+    model: Translator, test: AnyPath, videos: AnyPath | None = None, *, without_video: bool = False
+) -> ContrastiveResult:
+    """The `accuracy` with which a model prefers right translations, and the perplexities `correct` and `incorrect`.
+
+    `test` is a folder of CoMMuTE's, or a table. `videos` is the folder of its images, videos or .npy features.
+    """
+    from vidgloss.inference.contrastive import run_contrastive
+    from vidgloss.inference.translator import Translator
+
+    if not isinstance(model, Translator):
+        raise UserError("Give a translator, as `load_model` returns it.")
+    return run_contrastive(model, _existing(test), _existing(videos) if videos else None, without_video)
 
 
 def read_corpus(folder: AnyPath, split: str | None = None) -> DataFrame:

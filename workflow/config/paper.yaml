@@ -7,6 +7,7 @@ seed: 1               # of splits, masks, samples, and the first training of eac
 seeds: 1              # how many times each run is trained; tables then give mean and spread
 recipe: paper         # how models are trained: paper (as published) | fast (with the changes in models/fast.yaml)
 fast: {}              # overrides of models/fast.yaml, under its keys. Only the fast recipe takes them
+precision: auto       # auto: the fastest arithmetic that this processor has, such as bfloat16 or int8 | float32: exact
 tables: null          # the tables to build, by name; null: all that this study can
 threads: 8            # at most, for each job that trains, decodes or runs COMET; fewer where cores are few, or shared among GPUs
 
@@ -45,7 +46,8 @@ mad:
   validation_size: 10000
   translation:
     file: null        # translations that you have, used instead of an engine
-    engine: none      # who is sent MAD's confidential text: google (the paper's), libre, deepl, baidu or mymemory
+    engine: none      # a translator to run here (hf:OWNER/NAME or a folder), or who is sent MAD's confidential text:
+                      # google (the paper's), libre, deepl, baidu or mymemory
     url: null         # the engine's address, which libre needs: https, or http to this machine
     requests_per_second: 2
     timeout_seconds: 30

@@ -1,6 +1,7 @@
 """From corpora to translations: tokenisers, tokens, one training for each run, and its predictions."""
 
 from vidgloss.experiments.grid import in_study
+from vidgloss.experiments.published import published_translators, tokenizer_name, weights_state
 from vidgloss.experiments.recipes import translation_recipe
 from vidgloss.runs import Run, languages_of
 
@@ -18,6 +19,10 @@ for model in {*study.translation.models, *study.models}.intersection(study.model
         recipe_of(Run(study.translation.pair, model, "none", (corpus,)))
 
 
+with plain_errors():
+    PUBLISHED = published_translators(study)
+
+
 def run_of(wildcards):
     with plain_errors():
         if (run := in_study(study, named := Run.parse(wildcards.run))) != named:
@@ -26,7 +31,11 @@ def run_of(wildcards):
 
 
 def tokens_of(run, language, mask):
-    return f"{STUDY}/tokens/{recipe_of(run).tokenizer}/{run.corpus}/{language}-{mask}"
+    return f"{STUDY}/tokens/{tokenizer_name(recipe_of(run), run.pair)}/{run.corpus}/{language}-{mask}"
+
+
+def tokenizer_folder(kind):
+    return f"{STUDY}/{'published' if kind in PUBLISHED else 'tokenizer'}/{kind}"
 
 
 def source_inputs(wildcards):
@@ -44,7 +53,7 @@ def training_inputs(wildcards):
     return {
         **source_inputs(wildcards),
         "target": tokens_of(run, languages_of(run.pair)[1], "none"),
-        "tokenizer": f"{STUDY}/tokenizer/{recipe_of(run).tokenizer}",
+        "tokenizer": tokenizer_folder(tokenizer_name(recipe_of(run), run.pair)),
         "parent": [f"{STUDY}/translation/{run.parent}/model"] if run.parent else [],
     }
 
@@ -81,16 +90,35 @@ rule train_words:
         stage("vocabularies train_words", input="corpus", params="min_count", output="tokenizer")
 
 
+rule fetch_translator:
+    output:
+        model=directory(f"{STUDY}/published/{{kind}}"),
+    log:
+        f"{LOGS}/fetch_translator/{{kind}}.log",
+    wildcard_constraints:
+        kind="|".join(PUBLISHED) or "(?!)",
+    localrule: True
+    params:
+        weights=lambda wildcards: PUBLISHED[wildcards.kind].weights,
+        pair=lambda wildcards: PUBLISHED[wildcards.kind].pair,
+        files=lambda wildcards: weights_state(PUBLISHED[wildcards.kind].weights),
+        revision=1,
+    resources:
+        **needs("fetch_translator"),
+    shell:
+        stage("fetch_translator", params="weights pair", output="model")
+
+
 rule tokenize_corpus:
     input:
         corpus=f"{STUDY}/corpora/{{corpus}}",
-        tokenizer=f"{STUDY}/tokenizer/{{kind}}",
+        tokenizer=lambda wildcards: tokenizer_folder(wildcards.kind),
     output:
         tokens=directory(f"{STUDY}/tokens/{{kind}}/{{corpus}}/{{language}}-{{mask}}"),
     log:
         f"{LOGS}/tokenize_corpus/{{kind}}/{{corpus}}/{{language}}-{{mask}}.log",
     wildcard_constraints:
-        kind="pieces|words",
+        kind=r"[\w-]+",
         language=r"\w+",
         mask=r"none|(end|random)([1-9]\d?|100)",
     params:

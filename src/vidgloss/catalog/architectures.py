@@ -13,7 +13,7 @@ class Architecture(Component):
     settings: str  # "module:name" of a subclass of `vidgloss.settings.recipes.ArchitectureSettings`. No torch there
     size: str = ""  # how tables state its size, such as "width {width}"
     # Pieces are shared by all the study's corpora. Words are one corpus's, so such a model is not pretrained.
-    tokenizer: Literal["pieces", "words"] = "pieces"
+    tokenizer: Literal["pieces", "words", "published"] = "pieces"
     replayable: bool = False  # its forward pass never reads a length on the host, and so can be a CUDA graph
 
 
@@ -34,5 +34,13 @@ BUILT_IN = [
         settings="vidgloss.settings.architectures:LstmSettings",
         size="encoder width {encoder_width}, {layers}+{layers} layers",
         tokenizer="words",
+    ),
+    Architecture(
+        name="pretrained",
+        summary="A published T5, Marian, M2M-100, NLLB or mBART, whose decoder may also read the clip",
+        code="vidgloss.nn.pretrained:PretrainedTranslator",
+        settings="vidgloss.settings.pretrained:PretrainedSettings",
+        size="{weights} at revision {revision}",
+        tokenizer="published",
     ),
 ]

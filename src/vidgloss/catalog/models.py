@@ -13,6 +13,7 @@ class Model(Entry):
     recipe: Path
     text_model: str | None = None  # the same model without video, which does its text-only pretraining
     family: str | None = None  # a key under which a preset changes several models at once
+    presets: bool = True  # whether `recipe: fast` and a preset's changes for a corpus, which suit new weights, apply
 
 
 def _transformer(name: str, label: str, summary: str) -> Model:
@@ -20,7 +21,12 @@ def _transformer(name: str, label: str, summary: str) -> Model:
     return Model(name=name, label=label, summary=summary, recipe=recipe, text_model="text", family="transformers")
 
 
+def _pretrained(name: str, label: str, summary: str) -> Model:
+    return Model(name=name, label=label, summary=summary, recipe=RECIPES / f"{name}.yaml", presets=False)
+
+
 MODELS = Catalog("model", Model)
+AS_PUBLISHED = _pretrained("published", "As published", "A published translator, with no training")
 BUILT_IN = [
     Model(
         name="lstm",
@@ -35,6 +41,9 @@ BUILT_IN = [
     _transformer(
         "conformer", "Conformer", "A translator that also reads the clip's frames, through attention and convolution"
     ),
+    AS_PUBLISHED,
+    _pretrained("pretrained", "Fine-tuned", "A published translator, fine-tuned on the text"),
+    _pretrained("pretrained-video", "Fine-tuned with video", "A published translator, fine-tuned to read the clip too"),
 ]
 
 

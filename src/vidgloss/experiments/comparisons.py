@@ -12,12 +12,20 @@ from vidgloss.settings.study import Study
 
 
 def against_text(study: Study) -> Contest:
-    """A video model meets the built-in text model if the study has that, and otherwise its first without video."""
-    texts = [model for model in study.translation.models if not translation_recipe(study, model).uses_video]
+    """A video model meets a trained text model that starts from the same weights: a built-in one, or the first."""
+    recipes = {model: translation_recipe(study, model) for model in study.translation.models}
+    texts = [model for model, recipe in recipes.items() if not recipe.uses_video and recipe.training.max_epochs]
     texts.sort(key=lambda model: model not in MODELS)
+
+    def opponent(run: Run) -> str | None:
+        if not run.sees_video:
+            return None
+        weights = translation_recipe(study, run.model).architecture.published
+        return next((model for model in texts if recipes[model].architecture.published == weights), None)
+
     meaning = "a video model's score less that of the text-only model with the same mask and pretraining"
     rival = Rival(key="text", heading="text", meaning=meaning, every_metric=True)
-    return Contest(rival, lambda run: texts[0] if texts and run.sees_video else None)
+    return Contest(rival, opponent)
 
 
 def against_first(study: Study) -> Contest:

@@ -21,8 +21,9 @@ def in_study(study: Study, run: Run) -> Run:
 
 
 def can_pretrain(study: Study, model: str) -> bool:
-    """A model of whole words knows those of one corpus."""
-    return translation_recipe(study, model).tokenizer != "words"
+    """A model of whole words knows those of one corpus, and one that is not trained learns from none."""
+    recipe = translation_recipe(study, model)
+    return recipe.tokenizer != "words" and recipe.training.max_epochs > 0
 
 
 def final_run(study: Study, pair: str, model: str, mask: str, pretraining: str) -> Run:

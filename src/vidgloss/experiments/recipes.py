@@ -32,8 +32,8 @@ def translation_recipe(study: Study, model: str, corpus: str | None = None) -> T
     overrides = study.translation.recipes
     _refuse_unknown("translation.recipes", overrides, _translation_keys(study))
     line = ancestry(study.models, study.check_model(model))
-    keys = [key for key in (MODELS[line[0]].family, line[0], corpus) if key]
-    layers = [read_recipe_file(MODELS[line[0]].recipe), *_fast_layers(study, keys)]
+    keys = [key for key in (MODELS[line[0]].family, line[0], corpus) if key] if MODELS[line[0]].presets else []
+    layers = [read_recipe_file(MODELS[line[0]].recipe), *_fast_layers(study, keys), _precision_layer(study)]
     recipe = merged(*layers, *(overrides.get(key, {}) for key in keys))
     origin = f"models/{line[0]}.yaml, {_fast_origins(study)}or translation.recipes"
     return _changed(TranslationRecipe, recipe, origin, study, line, corpus)
@@ -42,7 +42,13 @@ def translation_recipe(study: Study, model: str, corpus: str | None = None) -> T
 def captioner_recipe(study: Study, run: CaptionRun) -> CaptionRecipe:
     settings, line = study.captioning, [*CAPTIONERS[: 2 if run.teacher else 1]]
     own = {"training": settings.student_training} if run.teacher else {}
-    layers = merged(read_recipe_file(RECIPES / "captioner.yaml"), *_fast_layers(study, line), settings.recipe, own)
+    layers = merged(
+        read_recipe_file(RECIPES / "captioner.yaml"),
+        *_fast_layers(study, line),
+        _precision_layer(study),
+        settings.recipe,
+        own,
+    )
     origin = f"models/captioner.yaml, {_fast_origins(study)}captioning.recipe or captioning.student_training"
     recipe = _changed(CaptionRecipe, layers, origin, study, line, settings.corpus)
     if run.teacher and not recipe.detector:
@@ -63,17 +69,21 @@ def _changed[R: Settings](kind: type[R], recipe: Layer, origin: str, study: Stud
             if changes:
                 if changes.architecture.get("kind") not in (None, recipe["architecture"].get("kind")):
                     recipe = {**recipe, "architecture": {}}
-                recipe = merged(recipe, changes.model_dump(exclude={"extends", "corpora"}, exclude_defaults=True))
+                recipe = merged(recipe, changes.as_layer())
                 checked = kind.parse(recipe, f"the model {name}", within=place)
     return checked
 
 
 def _fast_layers(study: Study, keys: list[str]) -> list[Layer]:
     _refuse_unknown("fast", study.fast, [*_translation_keys(study), *CAPTIONERS])
-    if study.recipe != "fast":
+    if study.recipe != "fast" or not keys:
         return []
     sources = read_recipe_file(RECIPES / "fast.yaml"), study.fast
     return [{"training": {"name": "fast"}}, *(source.get(key, {}) for source in sources for key in keys)]
+
+
+def _precision_layer(study: Study) -> Layer:
+    return {part: {"precision": study.precision} for part in ("training", "search") if study.precision != "auto"}
 
 
 def _fast_origins(study: Study) -> str:
@@ -85,7 +95,11 @@ def _corpora(study: Study) -> list[str]:
 
 
 def _translation_keys(study: Study) -> list[str]:
-    return [*{model.family for model in MODELS.values() if model.family}, *MODELS, *_corpora(study)]
+    return [
+        *{model.family for model in MODELS.values() if model.family},
+        *(name for name in MODELS if MODELS[name].presets),
+        *_corpora(study),
+    ]
 
 
 def _refuse_unknown(setting: str, overrides: dict[str, Any], valid: list[str]) -> None:

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vidgloss.nn.layers import KeyCache, Memory
+from vidgloss.nn.layers import KEY_MULTIPLE, KeyCache, Memory
 from vidgloss.nn.packing import Packing, to_device
 
 
@@ -40,19 +40,22 @@ class DecoderState:
         self.readers: list[Packing] = []  # for each source
         device = sources[0].memories[0].keys_values.device
         self.visible = torch.ones(len(sources[0].sequence_of), 1, 0, dtype=torch.bool, device=device)  # (S, K, slots)
+        self.written_at = torch.zeros_like(self.visible[:, 0], dtype=torch.long)  # (S, slots) each token's position
 
     def advance(self) -> None:
         """Make room for one more token in every beam. A model calls this first in each step."""
         sentences, beams, slots = self.visible.shape
         # Most tokens are soon dropped by every beam. New ones take their slots, which keeps attention short.
         taken = self.visible.any(dim=1)
-        more = (0, max(0, int(taken.sum(dim=1).max()) + beams - slots))
+        needed = int(taken.sum(dim=1).max()) + beams
+        more = (0, max(0, needed + -needed % KEY_MULTIPLE - slots))
         free = F.pad(taken, more).byte().argsort(stable=True)[:, :beams]
         self.visible = F.pad(self.visible, more).scatter(2, free[:, :, None], True)
         places = torch.arange(sentences, device=free.device)[:, None], free
         for cache in self.caches:
             cache.places = places
         self.position += 1
+        self.written_at = F.pad(self.written_at, more).scatter(1, free, self.position)
         self.readers = self.readers or [source.readers(beams) for source in self.sources]
 
     def select_beams(self, parents: Tensor) -> None:
@@ -68,4 +71,5 @@ class DecoderState:
             cache.shrink(len(kept), *moves)
         for source in self.sources:
             source.keep(kept)
-        self.visible, self.readers = self.visible[to_device(kept, device)], []
+        rows = to_device(kept, device)
+        self.visible, self.written_at, self.readers = self.visible[rows], self.written_at[rows], []

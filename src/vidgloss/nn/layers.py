@@ -13,6 +13,9 @@ from torch import Tensor, nn
 from vidgloss.nn.packing import Packing
 
 CACHE_SLOTS = 32  # a decoding cache starts with this many for each sentence, and doubles when full
+# On a CPU, attention over a multiple of this many keys gives the same bits however many of them are padding.
+# int8 would magnify the last bit's difference, until a translation depended on its batch mates.
+KEY_MULTIPLE = 16
 
 
 class Memory(NamedTuple):
@@ -60,54 +63,91 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = 
     return F.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal).transpose(1, 2).flatten(2)
 
 
+def memory_of(grid: Tensor, mask: Tensor | None) -> Memory:
+    """Keys and values (B, L, 2, H, D), and which are real or what attention adds for each, (B, H or 1, Lq or 1, L)."""
+    if torch.is_grad_enabled() or not grid.is_cpu or not (more := -grid.shape[1] % KEY_MULTIPLE):
+        return Memory(grid, mask)
+    mask = torch.ones(len(grid), 1, 1, grid.shape[1], dtype=torch.bool) if mask is None else mask
+    hidden = -torch.inf if mask.is_floating_point() else False
+    return Memory(F.pad(grid, (0, 0, 0, 0, 0, 0, 0, more)), F.pad(mask, (0, more), value=hidden))
+
+
 class SelfAttention(nn.Module):
-    def __init__(self, width: int, heads: int, inner_width: int | None = None) -> None:
+    def __init__(self, width: int, heads: int, inner_width: int | None = None, bias: bool = True) -> None:
         super().__init__()
         self.heads = heads
-        self.query_key_value = nn.Linear(width, 3 * (inner_width or width))
-        self.output = nn.Linear(inner_width or width, width)
+        self.query_key_value = nn.Linear(width, 3 * (inner_width or width), bias)
+        self.output = nn.Linear(inner_width or width, width, bias)
 
-    def forward(self, rows: Tensor, packing: Packing, causal: bool = False) -> Tensor:
-        queries, keys, values = packing.pad(self.query_key_value(rows)).unflatten(-1, (3, self.heads, -1)).unbind(2)
+    def forward(self, rows: Tensor, packing: Packing, causal: bool = False, bias: Tensor | None = None) -> Tensor:
+        """`bias` (1, H, L, L) is added to the attention's logits."""
+        grid = packing.pad(self.query_key_value(rows)).unflatten(-1, (3, self.heads, -1))
         # Padding lies to the right, so a causal mask already hides it.
         mask = None if causal else packing.attention_mask
+        if bias is not None:
+            seen = torch.ones_like(bias[0, 0], dtype=torch.bool).tril() if causal else mask
+            mask, causal = (bias if seen is None else bias.where(seen, -torch.inf)).to(grid.dtype), False
+        queries, keys, values = grid.unbind(2)
+        if not (causal or torch.is_grad_enabled()):
+            padded, mask = memory_of(grid[:, :, 1:], mask)
+            keys, values = padded.unbind(2)
         return self.output(packing.unpad(attend(queries, keys, values, mask, causal)))
 
     def step(self, rows: Tensor, cache: KeyCache, visible: Tensor) -> Tensor:
-        """One new row for each beam, (S * K, width). `visible` (S, K, entries) marks each beam's own history."""
-        sentences, beams, entries = visible.shape
+        """One new row for each beam, (S * K, width).
+
+        `visible` (S, K, entries) marks each beam's own history. Or, as (S, H, K, entries), it adds to the logits.
+        """
+        mask = visible[:, None] if visible.ndim == 3 else visible
+        sentences, _, beams, entries = mask.shape
         new = self.query_key_value(rows).view(sentences, beams, 3, self.heads, -1)
         keys, values = cache.extend(new[:, :, 1:], entries).unbind(2)
-        return self.output(attend(new[:, :, 0], keys, values, visible[:, None]).flatten(0, 1))
+        return self.output(attend(new[:, :, 0], keys, values, mask).flatten(0, 1))
 
 
 class CrossAttention(nn.Module):
-    def __init__(self, width: int, heads: int, source_width: int | None = None, inner_width: int | None = None) -> None:
+    def __init__(
+        self, width: int, heads: int, source_width: int | None = None, inner_width: int | None = None, bias: bool = True
+    ) -> None:
         super().__init__()
         self.heads = heads
-        self.query = nn.Linear(width, inner_width or width)
-        self.key_value = nn.Linear(source_width or width, 2 * (inner_width or width))
-        self.output = nn.Linear(inner_width or width, width)
+        self.query = nn.Linear(width, inner_width or width, bias)
+        self.key_value = nn.Linear(source_width or width, 2 * (inner_width or width), bias)
+        self.output = nn.Linear(inner_width or width, width, bias)
 
     def memorize(self, source: Tensor, packing: Packing) -> Memory:
-        return Memory(packing.pad(self.key_value(source)).unflatten(-1, (2, self.heads, -1)), packing.attention_mask)
+        return memory_of(packing.pad(self.key_value(source)).unflatten(-1, (2, self.heads, -1)), packing.attention_mask)
 
     def forward(self, rows: Tensor, readers: Packing, memory: Memory) -> Tensor:
         """`readers` groups the rows by the sequence of `memory` that they read, so that sharing one copies nothing."""
+        return self.output(self.attend_to(rows, readers, memory))
+
+    def attend_to(self, rows: Tensor, readers: Packing, memory: Memory) -> Tensor:
         queries = readers.pad(self.query(rows)).unflatten(-1, (self.heads, -1))
         keys, values = memory.keys_values.unbind(2)
-        return self.output(readers.unpad(attend(queries, keys, values, memory.mask)))
+        return readers.unpad(attend(queries, keys, values, memory.mask))
 
 
 class FeedForward(nn.Module):
-    def __init__(self, width: int, hidden: int, activation: Callable[[Tensor], Tensor], dropout: float = 0) -> None:
+    def __init__(
+        self,
+        width: int,
+        hidden: int,
+        activation: Callable[[Tensor], Tensor],
+        dropout: float = 0,
+        gated: bool = False,
+        bias: bool = True,
+    ) -> None:
         super().__init__()
-        self.expand = nn.Linear(width, hidden)
-        self.activation = activation
+        self.expand = nn.Linear(width, hidden * (1 + gated), bias)
+        self.activation, self.gated = activation, gated
         self.dropout = Dropout(dropout)
-        self.contract = nn.Linear(hidden, width)
+        self.contract = nn.Linear(hidden, width, bias)
 
     def forward(self, rows: Tensor) -> Tensor:
+        if self.gated:
+            gates, values = self.expand(rows).chunk(2, dim=-1)
+            return self.contract(self.dropout(self.activation(gates) * values))
         return self.contract(self.dropout(self.activation(self.expand(rows))))
 
 
@@ -125,9 +165,9 @@ class Dropout(nn.Dropout):
 class Residual(nn.Module):
     """The skip connection, dropout and LayerNorm around a sublayer."""
 
-    def __init__(self, width: int, dropout: float, pre_norm: bool) -> None:
+    def __init__(self, width: int, dropout: float, pre_norm: bool, norm: nn.Module | None = None) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(width)
+        self.norm = norm or nn.LayerNorm(width)
         self.dropout = Dropout(dropout)
         self.pre_norm = pre_norm
 

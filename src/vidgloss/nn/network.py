@@ -24,6 +24,9 @@ class Inputs:
     clip_of: NDArray[np.int64] | None = None  # for each sentence, its sequence in `video`
     clip_readers: Packing | None = None  # in teacher forcing: the decoder's rows, grouped by their clip
 
+    def without_video(self) -> Self:
+        return type(self)(self.text)
+
     def read_by(self, previous: Packed) -> Self:
         """With `clip_readers`, which a batch must bring along if it is to be replayed."""
         if self.video is None or self.clip_of is None or self.clip_readers:
@@ -38,6 +41,12 @@ class Network(nn.Module):
 
     It is saved as its `state_dict`. Weights that only video uses have "video" in their names.
     """
+
+    forced = 0  # tokens that `start` has the decoder write, such as a language's code. They count in a length
+
+    def weight_sizes(self) -> dict[nn.Parameter, float]:
+        """What each weight's learning rate is multiplied by, where that is not 1."""
+        return {}
 
     def forward(self, inputs: Inputs, previous: Packed) -> Tensor:
         """Teacher forcing: the logits (N, vocabulary) of the token that follows each of `previous`."""
@@ -64,9 +73,9 @@ def inherit_weights(network: Network, parent: Mapping[str, Tensor], parent_name:
     where the parent read features of another width. All else must match.
     """
     own, inherited = network.state_dict(), dict(parent)
-    projection = "video_projection.weight"
-    if projection in own and projection in parent and own[projection].shape != parent[projection].shape:
-        inherited = {name: weight for name, weight in parent.items() if not name.startswith("video_projection.")}
+    projection = [name for name in own.keys() & parent.keys() if name.startswith("video_projection.")]
+    if any(own[name].shape != parent[name].shape for name in projection):
+        inherited = {name: weight for name, weight in parent.items() if name not in projection}
     differing = [name for name, weight in inherited.items() if name not in own or own[name].shape != weight.shape]
     differing += [name for name in own if name not in inherited and "video" not in name]
     if differing:

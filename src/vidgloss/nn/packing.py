@@ -112,6 +112,20 @@ class Packed:
         values = to_device(rows.take(np.repeat(first, taken) + offsets, axis=0), device)
         return cls(values.float() if values.is_floating_point() else values.long(), Packing(taken, device))
 
+    def between(self, before: list[int], after: list[int]) -> tuple[Self, Tensor | slice]:
+        """With these tokens around each sequence, and where its own tokens then lie."""
+        if not (before or after):
+            return self, slice(None)
+        lengths, device = self.packing.lengths + len(before) + len(after), self.packing.device
+        positions, ends = positions_within(lengths), np.repeat(lengths - len(after), lengths)
+        own = (positions >= len(before)) & (positions < ends)
+        tokens = np.zeros(len(own), np.int64)
+        tokens[~own] = np.tile(before + after, len(lengths))
+        places = to_device(np.flatnonzero(own), device)
+        return type(self)(
+            to_device(tokens, device).index_copy(0, places, self.values), Packing(lengths, device)
+        ), places
+
     def normalized(self) -> Self:
         """With every feature row scaled to unit length."""
         return type(self)(torch.nn.functional.normalize(self.values, dim=-1), self.packing)

@@ -27,43 +27,57 @@ class Hypothesis(NamedTuple):
     score: float  # the mean log-probability of its tokens, the end token included
 
 
-@torch.no_grad()
 def beam_search[StateT: State](
     step: Callable[[Tensor, StateT], Logits], state: StateT, limits: Tensor, *, beam: int, start: int, end: int
 ) -> list[Hypothesis]:
-    """The best hypothesis of each sentence.
+    """The best hypothesis of each sentence."""
+    return [found[0] for found in best_hypotheses(step, state, limits, beam=beam, start=start, end=end)]
+
+
+@torch.no_grad()
+def best_hypotheses[StateT: State](
+    step: Callable[[Tensor, StateT], Logits],
+    state: StateT,
+    limits: Tensor,
+    *,
+    beam: int,
+    start: int,
+    end: int,
+    keep: int = 1,
+    forced: int = 0,
+) -> list[list[Hypothesis]]:
+    """Each sentence's `keep` best hypotheses, best first. `keep` is at most `beam`.
 
     `step` takes the last tokens (S, K) to the next ones' logits; K is 1 at first. `limits` (S,), on the
     model's device, gives each sentence's most tokens. A sentence is finished when it has `beam` complete
-    hypotheses and its best open one scores below them all.
+    hypotheses and its best open one scores below them all. `forced` tokens were written before, with certainty.
     """
     count, device = len(limits), limits.device
-    best_scores = torch.full((count,), -torch.inf, device=device)
-    best_tokens = torch.full((count, int(limits.max())), end, device=device)
+    best_scores = torch.full((count, keep), -torch.inf, device=device)
+    best_tokens = torch.full((count, keep, int(limits.max())), end, device=device)
 
     active = torch.arange(count, device=device)
     tokens = torch.full((count, 1, 1), start, device=device)  # (S, K, length)
     totals = torch.zeros(count, 1, device=device)  # (S, K) summed log-probabilities
     complete = torch.full((count, beam), -torch.inf, device=device)  # the scores of the best complete hypotheses
 
-    for length in range(1, best_tokens.shape[1] + 1):
+    for length in range(1, best_tokens.shape[2] + 1):
         totals, parents, words = _best_extensions(step(tokens[:, :, -1], state), totals, beam)
         tokens = torch.cat([tokens.take_along_dim(parents[:, :, None], dim=1), words[:, :, None]], dim=2)
         ends = (words == end) | (limits <= length)[:, None]
 
-        scores = (totals / length).masked_fill(~ends, -torch.inf)[:, :beam]
+        scores = (totals / (length + forced)).masked_fill(~ends, -torch.inf)[:, :beam]
         complete = torch.cat([complete, scores], dim=1).topk(beam).values
-        score, which = scores.max(dim=1)
-        improves = score > best_scores[active]
-        winners = tokens.take_along_dim(which[:, None, None], dim=1)[:, 0, 1:]
-        best_tokens[active, :length] = torch.where(improves[:, None], winners, best_tokens[active, :length])
-        best_scores[active] = torch.maximum(best_scores[active], score)
+        ranked, which = torch.cat([best_scores[active], scores], dim=1).sort(dim=1, descending=True, stable=True)
+        rivals = torch.cat([best_tokens[active, :, :length], tokens[:, :beam, 1:]], dim=1)
+        best_scores[active] = ranked[:, :keep]
+        best_tokens[active, :, :length] = rivals.take_along_dim(which[:, :keep, None], dim=1)
 
         totals, open_ = totals.masked_fill(ends, -torch.inf).topk(min(beam, totals.shape[1]))
         tokens = tokens.take_along_dim(open_[:, :, None], dim=1)
         state.select_beams(parents.take_along_dim(open_, dim=1))
 
-        going = (totals[:, 0] / length > complete[:, -1]).cpu().numpy()
+        going = (totals[:, 0] / (length + forced) > complete[:, -1]).cpu().numpy()
         if not going.any():
             break
         if not going.all():
@@ -73,8 +87,12 @@ def beam_search[StateT: State](
             active, tokens, totals, complete, limits = (x[rows] for x in (active, tokens, totals, complete, limits))
 
     return [
-        Hypothesis(row[: row.index(end)] if end in row else row, score)
-        for row, score in zip(best_tokens.tolist(), best_scores.tolist(), strict=True)
+        [
+            Hypothesis(row[: row.index(end)] if end in row else row, score)
+            for rank, (row, score) in enumerate(zip(rows, scores, strict=True))
+            if not rank or score > -torch.inf
+        ]
+        for rows, scores in zip(best_tokens[:, :, :length].tolist(), best_scores.tolist(), strict=True)
     ]
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator
 from vidgloss.catalog.base import unknown_name
 from vidgloss.catalog.models import MODELS
 from vidgloss.errors import UserError
-from vidgloss.settings.base import Settings
+from vidgloss.settings.base import Settings, merged
 from vidgloss.settings.files import read_places
 
 CAPTIONERS = ("captioner", "student")  # the first changes teachers and students, and the second students alone
@@ -22,6 +22,11 @@ class Changes(Settings):
     training: dict[str, Any] = {}
     search: dict[str, Any] = {}
     detector: dict[str, Any] = {}
+    weights: str | None = None  # short for architecture.weights
+
+    def as_layer(self) -> dict[str, Any]:
+        sections = self.model_dump(exclude={"extends", "corpora", "weights"}, exclude_defaults=True)
+        return merged(sections, {"architecture": {"weights": self.weights}} if self.weights else {})
 
 
 class ModelChanges(Changes):

@@ -33,7 +33,7 @@ class TrainingSettings(Settings):
     learning_rate: PositiveFloat
     finetuning_learning_rate: PositiveFloat  # used instead when the run starts from a parent's weights
     batch_size: PositiveInt
-    max_epochs: PositiveInt
+    max_epochs: NonNegativeInt
     patience: PositiveInt
     weight_decay: NonNegativeFloat = 0
     label_smoothing: Rate = 0
@@ -45,6 +45,7 @@ class TrainingSettings(Settings):
     validate_every: PositiveInt = 1  # epochs
     validation_size: PositiveInt = 10_000  # a larger validation split is sampled down to this
     validation_beam: PositiveInt | None = unless_set(None)  # by default 5 for a translator, and 1 for a captioner
+    source_masking: Rate = unless_set(0)  # the share of training sources that lose their end to masks, anew each time
     precision: Literal["auto", "float32", "bfloat16"] = unless_set("auto")
 
 
@@ -56,6 +57,11 @@ class ArchitectureSettings(Settings):
     @property
     def uses_video(self) -> bool:
         return False
+
+    @property
+    def published(self) -> str | None:
+        """The model whose weights and tokenizer it starts from."""
+        return None
 
     def described(self) -> dict[str, Any]:
         """What tables say of it."""
@@ -72,6 +78,7 @@ def architecture_of(values: Any) -> Any:
 class SearchSettings(Settings):
     beam: PositiveInt
     max_tokens: PositiveInt
+    guidance: NonNegativeFloat = unless_set(1)  # multiplies what the clip changes in the logits
     precision: Precision = unless_set("auto")
 
 

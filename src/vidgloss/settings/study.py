@@ -64,6 +64,7 @@ class Study(Settings):
     seeds: PositiveInt
     recipe: Literal["paper", "fast"]
     fast: dict[str, dict[str, Any]]
+    precision: Literal["auto", "float32"]
     threads: PositiveInt
     tables: list[str] | None
     corpora: Corpora

@@ -14,6 +14,7 @@ from vidgloss.artifacts.tokens import END, START, Sentences, write_details, writ
 from vidgloss.errors import UserError
 from vidgloss.runs import Mask
 from vidgloss.text.masking import mask_sentence
+from vidgloss.text.published_tokenizer import PublishedTokenizer
 from vidgloss.text.tokenizers import SPACE_MARK, Tokenizer
 
 
@@ -27,8 +28,10 @@ def training_sentences(corpus: Corpus, sample: int | None = None, seed: int = 0)
         done += len(rows)
 
 
-def encode_column(tokenizer: Tokenizer, sentences: pa.StringArray) -> Sentences:
+def encode_column(tokenizer: Tokenizer, sentences: pa.StringArray, language: str | None = None) -> Sentences:
     """What `tokenizer.encode` gives. No token reaches across a space, so each distinct word is encoded only once."""
+    if isinstance(tokenizer, PublishedTokenizer):  # of which that is not known
+        return Sentences.of(tokenizer.encode(sentences.to_pylist(), language))
     words = pc.split_pattern(sentences, " ")
     distinct = words.flatten().dictionary_encode()
     if pc.any(
@@ -58,7 +61,7 @@ def tokenize_corpus(corpus: Corpus, tokenizer: Tokenizer, language: str, mask: M
     def pieces(split: str) -> Iterator[Sentences]:
         for rows in corpus.stream(split, ["id", language] if mask.percent else [language]):
             yield encode_column(
-                tokenizer, pa.array(masked(split, rows), pa.string()) if mask.percent else rows[language]
+                tokenizer, pa.array(masked(split, rows), pa.string()) if mask.percent else rows[language], language
             )
 
     with atomic_folder(out) as folder:

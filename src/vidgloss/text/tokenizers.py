@@ -15,6 +15,7 @@ from vidgloss.artifacts.tokens import END, START, UNKNOWN
 from vidgloss.errors import UserError
 from vidgloss.settings.machine import allowed_threads
 from vidgloss.text.masking import MASK
+from vidgloss.text.published_tokenizer import PublishedTokenizer
 
 VERSION = 1
 SPACE_MARK = "▁"  # what SentencePiece writes for a space
@@ -61,7 +62,7 @@ class PieceTokenizer:
     def __len__(self) -> int:
         return len(self._processor)
 
-    def encode(self, sentences: Sequence[str]) -> list[list[int]]:
+    def encode(self, sentences: Sequence[str], language: str | None = None) -> list[list[int]]:
         return self._processor.encode(list(sentences), num_threads=allowed_threads())
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -94,7 +95,7 @@ class WordTokenizer:
     def __len__(self) -> int:
         return len(self.words)
 
-    def encode(self, sentences: Sequence[str]) -> list[list[int]]:
+    def encode(self, sentences: Sequence[str], language: str | None = None) -> list[list[int]]:
         return [[self._ids.get(word, UNKNOWN) for word in self.split(sentence)] for sentence in sentences]
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -105,12 +106,14 @@ class WordTokenizer:
         write_metadata(folder / self.FILE, "vocabulary", VERSION, {"words": self.words})
 
 
-Tokenizer = PieceTokenizer | WordTokenizer
+Tokenizer = PieceTokenizer | WordTokenizer | PublishedTokenizer
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
     """The tokenizer that was saved in `folder`, such as a model's."""
     verify_checksums(folder)
+    if (folder / PublishedTokenizer.FILE).exists():
+        return PublishedTokenizer.load(folder)
     if (folder / WordTokenizer.FILE).exists():
         return WordTokenizer(read_metadata(folder / WordTokenizer.FILE, "vocabulary", VERSION)["words"])
     try:

@@ -81,7 +81,7 @@ class Trainer[Batch]:
         self.device = next(model.parameters()).device
         self.peak_rate = settings.finetuning_learning_rate if finetuning else settings.learning_rate
         self.precision = choose_precision(self.device, settings.precision, model)
-        self.optimizers = build_optimizers(model, settings)
+        self.optimizers = build_optimizers(model, settings, self.precision)
         self.average = WeightAverage(model, settings.averaging)
         graphs = task.replayable and self.device.type == "cuda" and os.environ.get("VIDGLOSS_CUDA_GRAPHS") != "0"
         self.recorded = RecordedGradients(model, task.objective, CudaRecorder(), self.precision) if graphs else None
@@ -110,6 +110,9 @@ class Trainer[Batch]:
                 self._save()
                 logger.warning("%s: stopped at step %d. Run again to go on.", self.task.name, progress.steps)
                 sys.exit(128 + (termination.signal or 0))
+        if not self.settings.max_epochs:
+            progress.history = [{"epoch": 0, "steps": 0, **self._validate(), "seconds": self._seconds()}]
+            progress.best_epoch = 0
         self.model.load_state_dict(self.best_weights)
         self.model.eval()
         return TrainingRecord(
@@ -172,7 +175,7 @@ class Trainer[Batch]:
             loss.backward()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate * (1 - done) if settings.decay else rate
+                group["lr"] = (rate * (1 - done) if settings.decay else rate) * group.get("size", 1)
             optimizer.step()
             optimizer.zero_grad()
         self.loss_sum += loss.detach()

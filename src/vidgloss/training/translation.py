@@ -14,8 +14,10 @@ from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.batching import Indices, shuffled_batches
 from vidgloss.nn.network import Inputs, Network
 from vidgloss.settings.recipes import SearchSettings, TranslationRecipe
+from vidgloss.text.masking import MASK
 from vidgloss.text.tokenizers import Tokenizer
 from vidgloss.training.losses import Forced, token_loss
+from vidgloss.training.source_masking import with_masked_ends
 from vidgloss.training.trainer import Task
 
 Batch = tuple[Inputs, Forced]
@@ -52,16 +54,20 @@ def translation_task(
         checked = np.sort(np.random.default_rng(0).choice(checked, settings.validation_size, replace=False))
     checked_references = [references[number] for number in checked]
     # Not the recipe's own search, which can then change with no new training.
-    search = SearchSettings(beam=settings.validation_beam or VALIDATION_BEAM, max_tokens=positions)
+    search = SearchSettings(
+        beam=settings.validation_beam or VALIDATION_BEAM, max_tokens=positions, precision=settings.precision
+    )
     validating = recipe.model_copy(update={"search": search})
 
     def plan(random: np.random.Generator) -> list[Indices]:
         groups = train.clip_of if settings.group_by_clip else None
         return shuffled_batches(examples, settings.batch_size, random, groups)
 
-    def load(batch: Indices, _: np.random.Generator) -> Batch:
-        targets = Forced.gather(train.targets, batch, device)
-        return train.sources.batch(batch, device, positions).read_by(targets.previous), targets
+    def load(batch: Indices, random: np.random.Generator) -> Batch:
+        inputs, targets = train.sources.batch(batch, device, positions), Forced.gather(train.targets, batch, device)
+        if settings.source_masking:
+            inputs = with_masked_ends(inputs, settings.source_masking, tokenizer.encode([MASK])[0][-1], random)
+        return inputs.read_by(targets.previous), targets
 
     def objective(batch: Batch) -> Tensor:
         inputs, targets = batch
