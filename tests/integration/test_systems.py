@@ -1,11 +1,13 @@
-"""Other people's systems, several references and subsets, through the real rules."""
+"""Other people's systems, and the columns of a corpus that only scoring reads, through the real rules."""
 
 import json
 import random
 
+import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
 
+import vidgloss
 from vidgloss.artifacts.tables import load_table
 
 
@@ -38,3 +40,35 @@ def test_systems_are_scored_on_a_drawn_split_by_subset_and_refused_on_another(wo
 
     printed = workflow(tmp_path, preset="own", settings={**settings, "seed": 2}, fails=True)
     assert "translation.systems.theirs: my {system}.de does not line up" in printed
+
+
+def test_a_column_of_wrong_translations_gives_the_accuracy_that_python_does(workflow, tmp_path):
+    """The picture says which of two translations is right. Half of the rows have the wrong one too."""
+    (tmp_path / "pictures").mkdir()
+    meanings, rows = ["die Bank", "das Ufer"], []
+    for number in range(240):
+        np.save(
+            tmp_path / f"pictures/{number}.npy", np.eye(4)[number % 2] + np.random.default_rng(number).random(4) / 9
+        )
+        split = "train" if number < 200 else "val" if number < 220 else "test"
+        rows.append([split, str(number), "the bank", meanings[number % 2], meanings[1 - number % 2] * (number % 4 < 2)])
+    (tmp_path / "t.csv").write_text("\n".join(["split,video,en,de,wrong", *map(",".join, rows)]))
+    video = {"source": "features", "path": "pictures", "encoder": "mine", "seconds_per_row": 1}
+    settings = {
+        "corpora": {"t": {"file": "t.csv", "columns": {"contrastive": "wrong"}, "video": video, "overlap": "keep"}},
+        "translation": {"corpus": "t", "pair": "en-de"},
+        "tables": ["contrastive"],
+    }
+    workflow(tmp_path, preset="own", settings=settings)
+    blind, seeing = load_table(tmp_path / "results/own/tables/contrastive.json")[0].rows
+    assert (blind["contrastive"].value, seeing["contrastive"].value, seeing["vs_text_contrastive"].value) == (
+        50,
+        100,
+        50,
+    )
+
+    tested = [",".join(row[1:]) for row in rows[220:] if row[-1]]
+    (tmp_path / "test.csv").write_text("\n".join(["video,source,correct,incorrect", *tested]))
+    model = vidgloss.load_model(tmp_path / "results/own/translation/en-de/transformer/none/t/model")
+    result = vidgloss.score_contrastive(model, tmp_path / "test.csv", tmp_path / "pictures")
+    assert (result.accuracy, len(result.correct)) == (100, 10)

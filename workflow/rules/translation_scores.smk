@@ -84,6 +84,24 @@ rule score_translations:
         stage("score_translations", input="predictions corpus", params="language metrics", output="scores")
 
 
+rule score_contrastive:
+    input:
+        unpack(source_inputs),
+        model=f"{STUDY}/translation/{{run}}/model",
+    output:
+        scores=f"{STUDY}/translation/{{run}}/scores/test.contrastive.json",
+    threads: gpu_threads(study.threads)
+    params:
+        language=lambda wildcards: languages_of(Run.parse(wildcards.run).pair)[1],
+        revision=METRICS["contrastive"].revision,
+    log:
+        f"{LOGS}/score_contrastive/{{run}}.log",
+    resources:
+        **needs("score_contrastive"),
+    shell:
+        stage("score_contrastive", input="model corpus source features", params="language", output="scores")
+
+
 # The sheets are not declared, so that Snakemake never deletes one that was filled in where it lay.
 rule rating_sheets:
     input:

@@ -43,7 +43,7 @@ class Metric(Component):
     """
 
     heading: str
-    task: Literal["translation", "captioning", "dense captioning"] = "translation"
+    task: Literal["translation", "contrastive", "captioning", "dense captioning"] = "translation"
     digits: int = 1  # after the point
     range: tuple[float, float] = (0, 100)  # that a score can have. Intervals are cut to it
     better: Literal["higher", "lower"] = "higher"
@@ -76,8 +76,9 @@ def metrics_of(task: str) -> dict[str, Metric]:
 
 def translation_metric(name: str) -> str:
     """For a validator of settings."""
-    if METRICS[name].task != "translation":
-        raise UnknownName(f"'{name}' scores captions. Choose from: {', '.join(metrics_of('translation'))}.")
+    if (task := METRICS[name].task) != "translation":
+        use = "has a table and a command of its own" if task == "contrastive" else "scores captions"
+        raise UnknownName(f"'{name}' {use}. Choose from: {', '.join(metrics_of('translation'))}.")
     return name
 
 
@@ -116,6 +117,13 @@ BUILT_IN = [
         code="vidgloss.evaluation.translation:Ter",
         range=(0, math.inf),
         better="lower",
+    ),
+    Metric(
+        name="contrastive",
+        heading="Accuracy",
+        summary="The percentage of sentences whose right translation a model finds likelier than the wrong one",
+        code="vidgloss.evaluation.translation:SegmentMean",
+        task="contrastive",
     ),
     *(
         Metric(

@@ -19,6 +19,7 @@ from vidgloss.cli import (
     richness,
     run,
     score_captions,
+    score_contrastive,
     score_latency,
     score_translations,
     translate,
@@ -35,8 +36,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (run, doctor, inspect, clean, components, translate, caption, label, features, richness):
         command.add_parser(commands)
-    scores = commands.add_parser("score", help="score translations, captions or latency").add_subparsers(required=True)
-    for command in (score_translations, score_captions, score_latency):
+    scores = commands.add_parser("score", help="score translations, captions and more").add_subparsers(required=True)
+    for command in (score_translations, score_captions, score_latency, score_contrastive):
         command.add_parser(scores)
     return parser
 

@@ -65,7 +65,7 @@ def _rows_of(key: str, files: Path | dict[str, Path], layout: Layout) -> Iterato
         try:
             if has_text and "id" in record.cells:
                 row_id = _new_id(record["id"], ids)
-            row = {"id": prefix + row_id, **_clip(record), **texts}
+            row = {"id": prefix + row_id, **clip_in(record), **texts}
             split = _split(record) if key == "file" else key
         except ValueError as error:
             raise UserError(f"{origin}, {unit} {record.line}: {error}") from None
@@ -87,7 +87,7 @@ def _split(record: Row) -> str:
     return SPLIT_OF[given.lower()]
 
 
-def _clip(record: Row) -> dict[str, Any]:
+def clip_in(record: Row) -> dict[str, Any]:
     """A corpus without times takes whole videos. In one with times, only an image may lack them."""
     if not (video := FILE_SUFFIX.sub("", record.cells.get("video", "")).replace("\\", "/").removeprefix("./")):
         return {"media_id": None}

@@ -64,6 +64,9 @@ TABLES = {
     "video-reliance-by-subset": Definition(
         BY_SUBSET, own=(own.video_reliance_by_subset, f"{SUBSETS}, and {OWN_VIDEO}")
     ),
+    "contrastive": Definition(
+        COMPARISON, own=(own.contrastive, f"the key contrastive in its corpus's columns, and {OWN_MODEL}")
+    ),
     "caption-latency": Definition("caption_table:caption_table", captions=captioning.caption_plan),
     "caption-training": Definition(
         "caption_figures:training_points", captions=captioning.sweep_plan, charts="caption_figures:training_charts"
