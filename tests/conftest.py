@@ -11,7 +11,7 @@ from warm_start import run_warm
 
 ROOT = Path(__file__).resolve().parents[1]
 
-gc.set_threshold(200_000)  # collecting takes a third of the time of importing torch
+gc.set_threshold(200_000)  # importing large libraries sets off many vain collections
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ encoder gave them; `unit_length` says whether models normalise them when loading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -94,6 +95,17 @@ class FeatureStore:
         """The raw rows of one time span, as a read-only view."""
         (first,), (count,) = self.locate([media_id], [start], [end])
         return self.rows[first : first + count]
+
+
+def recent_store(folder: Path) -> FeatureStore:
+    """For a caller that asks for one video at a time. A store is opened and checked again only if it has changed."""
+    files = [path.stat() for path in (folder / "features.json", folder / "rows.f16") if path.exists()]
+    return _opened(folder, tuple((file.st_dev, file.st_ino, file.st_size, file.st_ctime_ns) for file in files))
+
+
+@lru_cache(maxsize=4)
+def _opened(folder: Path, state: tuple[object, ...]) -> FeatureStore:
+    return FeatureStore(folder)
 
 
 class FeatureWriter:

@@ -1,10 +1,8 @@
-"""Python's garbage collector takes a quarter of a short command's time, on libraries that hold no garbage."""
+"""Python's garbage collector takes a tenth of a short command's time, on libraries that hold no garbage."""
 
-import atexit
 import gc
 
 
 def collect_less_garbage() -> None:
     """For a process of vidgloss's own, and never for a program that imports it."""
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)

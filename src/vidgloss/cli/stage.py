@@ -12,7 +12,6 @@ from pydantic import BaseModel, TypeAdapter
 
 from vidgloss.artifacts.checksums import checksums_of, verify_checksums
 from vidgloss.artifacts.files import content_digest, digest
-from vidgloss.cli.collector import collect_less_garbage
 from vidgloss.cli.failures import reporting_failures
 from vidgloss.engine import kept
 from vidgloss.engine.claims import Order, join_run, order_for, use_own_scratch
@@ -21,7 +20,6 @@ from vidgloss.engine.needs import NEEDS, stage_of
 
 def run_stage(*stages: Callable[..., None]) -> None:
     """Call a program's one stage, or that of several which the first word names."""
-    collect_less_garbage()
     about = sys.modules[stages[0].__module__].__doc__
     parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawDescriptionHelpFormatter)
     choice = parser.add_subparsers(required=True, metavar="STAGE") if len(stages) > 1 else None

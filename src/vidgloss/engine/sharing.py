@@ -163,5 +163,7 @@ def _imported_at_the_top(program: Path) -> list[str]:
 if __name__ == "__main__":
     # A signal to the whole process group is meant for the run and its jobs, and this process ends with them.
     signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-    gc.disable()  # it only imports, and collecting would take a third of that time
+    gc.disable()  # it only imports, and so makes no garbage
     Server(socket.socket(fileno=int(sys.argv[1]))).serve()
+    atexit._run_exitfuncs()
+    os._exit(0)  # as its copies do. Unloading is slow, and Triton would report its frozen objects as leaks

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 LONGEST_PHRASE = 7  # words
 LINES_OF_AN_ENTRY = 3  # a probability and two phrases
+BLOCK_BYTES = 1 << 20
 
 
 class Paraphrases:
@@ -29,13 +30,18 @@ class Paraphrases:
         found = pc.is_in(self._lines, pa.array(phrases, pa.string())).to_numpy(zero_copy_only=False)
         occurs = found[1::LINES_OF_AN_ENTRY] | found[2::LINES_OF_AN_ENTRY]
         with gzip.open(file, "wb", compresslevel=0) as packed:
-            packed.write(self._lines.filter(occurs.repeat(LINES_OF_AN_ENTRY)).buffers()[-1])
+            packed.writelines(
+                kept.buffers()[-1] for kept in self._lines.filter(occurs.repeat(LINES_OF_AN_ENTRY)).chunks
+            )
         file.flush()
 
     @cached_property
-    def _lines(self) -> pa.StringArray:
+    def _lines(self) -> pa.ChunkedArray:
         """Each with its line break, so that a selection's buffer is a file's content."""
-        with pa.input_stream(self.path, compression="gzip") as packed:
-            text = packed.read_buffer(int.from_bytes(self.path.read_bytes()[-4:], "little"))  # gzip ends with the size
-        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")).astype(np.int32) + 1
-        return pa.StringArray.from_buffers(len(ends), pa.py_buffer(np.insert(ends, 0, 0)), text)
+        blocks = []
+        with gzip.open(self.path) as file:
+            while text := file.read(BLOCK_BYTES) + file.readline():
+                ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+                offsets = np.insert(ends, 0, 0).astype(np.int32)
+                blocks.append(pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text)))
+        return pa.chunked_array(blocks)

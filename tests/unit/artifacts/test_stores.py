@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vidgloss.artifacts.corpus import Corpus, write_corpus
-from vidgloss.artifacts.features import FeatureSpec, FeatureStore, write_features
+from vidgloss.artifacts.features import FeatureSpec, FeatureStore, recent_store, write_features
 from vidgloss.artifacts.files import atomic_file, atomic_folder, read_json, read_lines
 from vidgloss.artifacts.predictions import read_predictions, write_predictions
 from vidgloss.errors import UserError
@@ -103,3 +103,10 @@ def test_lines_read_alike_zipped_or_not_and_only_a_line_feed_ends_one(tmp_path):
     (tmp_path / "a.txt").write_bytes("三".encode("utf-16"))
     with pytest.raises(UserError, match="Save it as UTF-8"):
         list(read_lines(tmp_path / "a.txt"))
+
+
+def test_a_store_is_opened_again_only_when_it_has_changed(store):
+    assert recent_store(store.folder) is recent_store(store.folder)
+    with write_features(store.folder, SPEC) as writer:
+        writer.add("a", np.full((3, 2), 5.0))
+    assert recent_store(store.folder).read("a").tolist() == [[5, 5]] * 3
