@@ -111,9 +111,9 @@ def read_table(file: AnyPath) -> DataFrame:
 
 def read_features(folder: AnyPath, media_id: str, start: float = 0, end: float = math.inf) -> NDArray[np.float32]:
     """The rows, as the encoder gave them, that models read for one video from `start` to `end` seconds."""
-    from vidgloss.artifacts.features import FeatureStore
+    from vidgloss.artifacts.features import recent_store
 
-    store = FeatureStore(_existing(folder))
+    store = recent_store(_existing(folder))
     if not 0 <= start <= end:
         raise UserError(f"{start} to {end} is not a span of time. Give a start of 0 or more, and an end after it.")
     rows = store.read(media_id, start, end)
