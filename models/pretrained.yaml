@@ -6,14 +6,15 @@ architecture:
 
 training:
   optimizer: adam
-  learning_rate: 3.0e-3   # of each weight's own size
-  finetuning_learning_rate: 3.0e-3
+  learning_rate: 2.0e-3   # of each weight's own size
+  finetuning_learning_rate: 2.0e-3
   warmup_steps: 20
   decay: true
   batch_size: 32
-  max_epochs: 4
+  max_epochs: 3
   epoch_size: 100000
   patience: 100
+  validate_every: 3
   validation_size: 500
   validation_beam: 1
 

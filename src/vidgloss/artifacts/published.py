@@ -55,11 +55,20 @@ def published_model(name: str | PathLike[str]) -> Published:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
+    from tqdm import tqdm
+
+    class QuietBar(tqdm):
+        """Shown only on a terminal, and only where there is something to wait for."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*arguments, **options | {"disable": None, "delay": 2, "leave": False})
 
     repository, _, revision = name.partition("@")
 
     def snapshot(revision: str | None) -> Path:
-        return Path(hub.snapshot_download(repository, revision=revision, allow_patterns=FETCHED, ignore_patterns="*/*"))
+        patterns: dict[str, Any] = {"allow_patterns": FETCHED, "ignore_patterns": "*/*"}
+        return Path(hub.snapshot_download(repository, revision=revision, tqdm_class=QuietBar, **patterns))
 
     try:
         folder = snapshot(revision or None)
