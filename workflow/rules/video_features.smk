@@ -3,7 +3,7 @@
 A set of clips joins in with an entry in VIDEO_SETS, and a rule that writes its clips/<name>/wanted.json.
 """
 
-from vidgloss.catalog.encoders import ENCODERS
+from vidgloss.catalog.encoders import AUTO, ENCODERS
 from vidgloss.experiments.folders import SUFFIXES, VIDEO_SUFFIXES, fingerprint
 
 VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
@@ -12,6 +12,8 @@ VIDEO_SETS = {"vatex": study.vatex.video, **study.captioning.video_sets()} | {
     if own.video and own.video.source == "videos"
 }
 CLIPS = f"{STUDY}/clips/{{video_set}}"
+# A param only where it is set, or features from before the setting would count as stale.
+PRECISION = {} if study.precision == AUTO else {"precision": study.precision}
 
 
 def sets_from(*sources):
@@ -160,6 +162,7 @@ rule extract_features:
     output:
         rows=f"{CLIPS}/rows/{{shard}}.json",
     params:
+        **PRECISION,
         shards=of_video(lambda video: video.shards),
         encoder=of_video(lambda video: video.encoder),
         stall_seconds=untracked(lambda video: video.stall_seconds),
@@ -178,7 +181,7 @@ rule extract_features:
             "threads",
             wildcards="shard",
             input="videos",
-            params="shards encoder stall_seconds cache",
+            params=" ".join(["shards encoder stall_seconds cache", *PRECISION]),
             output="rows",
         )
 

@@ -1,12 +1,11 @@
 """A block of open_clip's vision transformer, for a CPU with native bfloat16."""
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-USUAL_ROWS = 1024  # oneDNN chooses the weights' layout for about so many
+from vidgloss.nn.products import Product
 
 
 class PackedBlock(nn.Module):
@@ -20,9 +19,9 @@ class PackedBlock(nn.Module):
         width = len(attention.out_proj.weight)
         scales = torch.ones(3 * width)
         scales[:width] = (width // self.heads) ** -0.5
-        self.query_key_value = _packed(attention.in_proj_weight * scales[:, None], attention.in_proj_bias * scales)
+        self.query_key_value = _Rounded(attention.in_proj_weight * scales[:, None], attention.in_proj_bias * scales)
         self.output, self.widen, self.narrow = (
-            _packed(layer.weight, layer.bias) for layer in (attention.out_proj, block.mlp.c_fc, block.mlp.c_proj)
+            _Rounded(layer.weight, layer.bias) for layer in (attention.out_proj, block.mlp.c_fc, block.mlp.c_proj)
         )
 
     def forward(self, tokens: Tensor, attn_mask: None = None) -> Tensor:
@@ -37,8 +36,11 @@ class PackedBlock(nn.Module):
         return tokens
 
 
-def _packed(weight: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
-    """A linear layer whose weights are laid out once, not at every call."""
-    weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().bfloat16(), USUAL_ROWS)
-    bias = bias.detach().bfloat16()
-    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.bfloat16(), weight, bias, "none", [], "")
+class _Rounded(Product):
+    """Its result stays in bfloat16, in which the next step reads it."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__(weight.detach(), bias.detach(), torch.bfloat16)
+
+    def multiply(self, prepared: tuple[Tensor, ...]) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(prepared[0], self.weight, self.bias, "none", [], "")
