@@ -9,6 +9,12 @@
 #     # In place of test_set, your own copy of the text: `file`, or `train` and so on, as in own.yaml
 # translation:
 #   pair: en-de                     # any two of en, de, fr and cs
+#
+# The last three models start from t5-small, which translates English into German and French. For another pair, or a
+# better start, name other weights for each of them:
+#
+# models:
+#   published: {weights: "hf:Helsinki-NLP/opus-mt-en-cs"}
 
 study: multi30k
 recipe: fast
@@ -28,7 +34,7 @@ tokenizer:
 translation:
   corpus: multi30k
   pair: en-de
-  models: [text, transformer]
+  models: [text, transformer, published, pretrained, pretrained-video]
   masks: [none]
   recipes:            # the models from scratch are those of own.yaml
     transformers:
