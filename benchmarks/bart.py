@@ -69,7 +69,7 @@ def as_bart(network: Network, recipe: TranslationRecipe) -> Any:
     return bart
 
 
-def as_ctranslate2(bart: Any, folder: Path, device: torch.device) -> Any:
+def as_ctranslate2(bart: Any, folder: Path, device: torch.device, precision: str) -> Any:
     """Through CTranslate2's own converter. Its tokens are the ids, as text."""
     from ctranslate2 import Translator
     from ctranslate2.converters.transformers import BartLoader
@@ -81,10 +81,10 @@ def as_ctranslate2(bart: Any, folder: Path, device: torch.device) -> Any:
     spec.config.unk_token, spec.config.eos_token = str(UNKNOWN), str(END)
     spec.config.bos_token = spec.config.decoder_start_token = str(START)
     spec.validate()
-    spec.optimize()
+    spec.optimize(precision)
     spec.save(str(folder))
     try:
-        translator = Translator(str(folder), device.type, compute_type="float32", intra_threads=1)
+        translator = Translator(str(folder), device.type, compute_type=precision, intra_threads=1)
         translator.translate_batch([[str(END)]], max_decoding_length=1)
     except RuntimeError as error:  # its wheel may want another version of CUDA than torch's
         raise UserError(f"CTranslate2 does not run on this {device.type} device: {error}") from None

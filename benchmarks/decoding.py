@@ -14,6 +14,7 @@ from benchmarks.padded import until_end
 from benchmarks.translation import padded_text, source_flops
 from benchmarks.workloads import translator, typical, vatex_pairs
 from vidgloss.artifacts.tokens import END
+from vidgloss.inference.decoder import Decoder
 from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.batching import Indices, cut
@@ -24,27 +25,29 @@ from vidgloss.settings.recipes import TranslationRecipe
 LSTM_TOKENS = 23  # the mean length of a Chinese caption, in characters and with its end
 Outputs = list[list[int]]
 Decode = Callable[[Indices], Outputs]
-Library = Callable[[Setup, Network, TranslationRecipe, Sources], Decode]
+Library = Callable[[Setup, Network, TranslationRecipe, Sources], list[Decode]]  # one for each batch size that is tried
 
 
 def against_transformers(setup: Setup) -> Measured:
-    return _against(setup, _transformers)
+    return _against(setup, _transformers, _transformers)
 
 
-def against_ctranslate2(setup: Setup) -> Measured:
-    return _against(setup, _ctranslate2)
+def against_ctranslate2(setup: Setup, int8: bool) -> Measured:
+    """With both sides in float32, or with each at its fastest."""
+    exact = partial(_ctranslate2, "float32")
+    return _against(setup, exact, partial(_ctranslate2, "int8")) if int8 else _against(setup, exact, exact, "float32")
 
 
 def with_video(setup: Setup) -> Measured:
-    rate, flops, outputs = _alone(setup, *_ending_translator(setup, "conformer"))
+    rate, flops, outputs, precision = _alone(setup, *_ending_translator(setup, "conformer"))
     tokens = float(np.mean([len(output) + 1 for output in outputs]))
-    return Measured(rate * tokens, None, flops / tokens, describe_lengths(outputs))
+    return Measured(rate * tokens, None, flops / tokens, describe_lengths(outputs), precision)
 
 
 def lstm(setup: Setup) -> Measured:
     """Its random weights do not end a sentence, so each is cut at the mean length."""
-    rate, flops, outputs = _alone(setup, *translator(setup, "lstm", search={"max_tokens": LSTM_TOKENS}))
-    return Measured(rate, None, flops, describe_lengths(outputs))
+    rate, flops, outputs, precision = _alone(setup, *translator(setup, "lstm", search={"max_tokens": LSTM_TOKENS}))
+    return Measured(rate, None, flops, describe_lengths(outputs), precision)
 
 
 def check_equal(ours: Outputs, theirs: Outputs) -> None:
@@ -57,7 +60,7 @@ def describe_lengths(outputs: Outputs) -> str:
     return f"outputs of {min(lengths)} to {max(lengths)} tokens, {np.mean(lengths):.1f} on average"
 
 
-def _transformers(setup: Setup, network: Network, recipe: TranslationRecipe, sources: Sources) -> Decode:
+def _transformers(setup: Setup, network: Network, recipe: TranslationRecipe, sources: Sources) -> list[Decode]:
     bart, search = as_bart(network, recipe).to(setup.device).eval(), recipe.search
     size = setup.pick(cpu=32, gpu=512, tiny=8)
 
@@ -69,21 +72,23 @@ def _transformers(setup: Setup, network: Network, recipe: TranslationRecipe, sou
             outputs.update(zip(batch, until_end(found), strict=True))
         return [outputs[number] for number in sentences]
 
-    return decode
+    return [decode]
 
 
-def _ctranslate2(setup: Setup, network: Network, recipe: TranslationRecipe, sources: Sources) -> Decode:
-    model, search = as_ctranslate2(as_bart(network, recipe), setup.scratch, setup.device), recipe.search
-    size = setup.pick(cpu=96, gpu=512, tiny=8)
+def _ctranslate2(
+    precision: str, setup: Setup, network: Network, recipe: TranslationRecipe, sources: Sources
+) -> list[Decode]:
+    model, search = as_ctranslate2(as_bart(network, recipe), setup.scratch, setup.device, precision), recipe.search
 
-    def decode(sentences: Indices) -> Outputs:
+    def decode(size: int, sentences: Indices) -> Outputs:
         text = [[str(token) for token in (*sources.text[number], END)] for number in sentences]
         found = model.translate_batch(  # it sorts by length itself
             text, max_batch_size=size, beam_size=search.beam, max_decoding_length=search.max_tokens
         )
         return [[int(token) for token in result.hypotheses[0]] for result in found]
 
-    return decode
+    sizes = setup.pick(cpu=[16, 32, 96] if precision == "int8" else [96], gpu=[512], tiny=[8])
+    return [partial(decode, size) for size in sizes]
 
 
 def _ending_translator(setup: Setup, model: str) -> tuple[Network, TranslationRecipe]:
@@ -93,7 +98,8 @@ def _ending_translator(setup: Setup, model: str) -> tuple[Network, TranslationRe
     return network, recipe
 
 
-def _against(setup: Setup, library: Library) -> Measured:
+def _against(setup: Setup, exact: Library, timed: Library, precision: str = "auto") -> Measured:
+    """Rounding turns random words into others. So outputs are compared in float32, and otherwise only their lengths."""
     network, recipe = _ending_translator(setup, "text")
     pairs, size = (
         vatex_pairs(network, recipe, setup.pick(cpu=6250, gpu=31_250, tiny=250)),
@@ -104,36 +110,43 @@ def _against(setup: Setup, library: Library) -> Measured:
     stretches = cut(sources.text.lengths.argsort(kind="stable"), size)[:-1]
     turns = [stretches[number] for number in typical([pairs.targets.lengths[part].sum() for part in stretches], 2)]
     chosen = np.concatenate(turns)
-    search = partial(search_tokens, network.eval(), recipe, sources)
-    if setup.on_gpu:  # where bfloat16 turns random words into others, so outputs are compared on the CPU
-        few, on_cpu = chosen[:: len(chosen) // 32], replace(setup, device=torch.device("cpu"))
-        check_equal(search(few), library(on_cpu, network, recipe, sources)(few))
-    baseline = library(setup, network, recipe, sources)
-    network.to(setup.device)
-    for decode in (search, baseline):
-        decode(turns[0] if setup.on_gpu else chosen[:2])
+    few, on_cpu = chosen[:: len(chosen) // 16], replace(setup, device=torch.device("cpu"))
+    references = exact(on_cpu, network.eval(), recipe, sources)
+    check_equal(search_tokens(_decoder(network, recipe, "float32"), recipe, sources, few), references[0](few))
+    baselines = references if timed is exact and not setup.on_gpu else timed(setup, network, recipe, sources)
+    search = partial(search_tokens, decoder := _decoder(network.to(setup.device), recipe, precision), recipe, sources)
+    for decode in (search, *baselines):
+        decode(turns[0] if setup.on_gpu else few)
 
-    ours, theirs, outputs = Meter(setup), Meter(setup), []
+    ours, theirs, outputs = Meter(setup), [Meter(setup) for _ in baselines], []
     for sentences in turns:
-        found, expected = ours.time(len(sentences), search, sentences), theirs.time(len(sentences), baseline, sentences)
-        if not setup.on_gpu:
-            check_equal(found, expected)
-        elif not np.isclose(sum(map(len, found)), sum(map(len, expected)), rtol=0.03):
-            raise Mismatch(f"{describe_lengths(found)}, but the baseline has {describe_lengths(expected)}")
+        for meter, baseline in zip(theirs, baselines, strict=True):
+            found = ours.time(len(sentences), search, sentences)
+            expected = meter.time(len(sentences), baseline, sentences)
+            if decoder.precision == "float32" and timed is exact and not setup.on_gpu:
+                check_equal(found, expected)
+            elif not np.isclose(sum(map(len, found)), sum(map(len, expected)), rtol=0.03):
+                raise Mismatch(f"{describe_lengths(found)}, but the baseline has {describe_lengths(expected)}")
         outputs += found
-    return Measured(
-        ours.rate, theirs.rate, _flops(network, recipe, sources, chosen, outputs), describe_lengths(outputs)
-    )
+    best, flops = max(meter.rate for meter in theirs), _flops(network, recipe, sources, chosen, outputs)
+    return Measured(ours.rate, best, flops, describe_lengths(outputs), decoder.precision)
 
 
-def _alone(setup: Setup, network: Network, recipe: TranslationRecipe) -> tuple[float, float, Outputs]:
-    """Sentences a second, the FLOPs of each, and the outputs."""
+def _decoder(network: Network, recipe: TranslationRecipe, precision: str) -> Decoder:
+    """As for the baselines, packing the weights is a part of loading, and is not timed."""
+    return Decoder(network, recipe.search.model_copy(update={"precision": precision}))
+
+
+def _alone(setup: Setup, network: Network, recipe: TranslationRecipe) -> tuple[float, float, Outputs, str]:
+    """Sentences a second, the FLOPs of each, the outputs, and the precision."""
     sentences = np.arange(setup.pick(cpu=95, gpu=15_000, tiny=10))
     sources, meter = vatex_pairs(network, recipe, len(sentences)).sources, Meter(setup)
-    search = partial(search_tokens, network.to(setup.device).eval(), recipe, sources)
+    search = partial(
+        search_tokens, decoder := _decoder(network.to(setup.device).eval(), recipe, "auto"), recipe, sources
+    )
     search(sentences if setup.on_gpu else sentences[:2])
     outputs = meter.time(len(sentences), search, sentences)
-    return meter.rate, _flops(network, recipe, sources, sentences, outputs), outputs
+    return meter.rate, _flops(network, recipe, sources, sentences, outputs), outputs, decoder.precision
 
 
 def _flops(network: Network, recipe: TranslationRecipe, sources: Sources, sentences: Indices, found: Outputs) -> float:

@@ -17,6 +17,7 @@ from vidgloss.nn.packing import Packing
 from vidgloss.nn.transformer import INITIAL_STD, Transformer
 
 STEEP = 1e6
+CLOCK_GAIN = 50  # makes the clock about as large as the other channels, so that int8 rounds neither away
 
 
 def _silence(network: nn.Module, prefixes: tuple[str, ...], channels: list[int]) -> None:
@@ -66,11 +67,12 @@ def end_translations(network: Transformer) -> None:
         if weight.ndim == 2:
             weight.mul_((4 if name.endswith("query.weight") else 1) / (INITIAL_STD * network.scale))
 
+    steep = STEEP * INITIAL_STD / CLOCK_GAIN
     # The output layer is the embedding, so without these signs each token would predict itself.
     gain = network.get_parameter(f"decoder.{len(network.decoder) - 1}.around_feed_forward.norm.weight")
     gain.copy_(5 * torch.randn(width).sign())
-    gain[[empty, clock]], gain[wanted] = STEEP, 0
-    words[END, clock], words[END, [empty, wanted]] = INITIAL_STD, -INITIAL_STD
+    gain[[empty, clock]], gain[wanted] = CLOCK_GAIN, 0
+    words[END, clock], words[END, [empty, wanted]] = steep, -steep
 
 
 @torch.no_grad()

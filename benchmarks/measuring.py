@@ -5,12 +5,15 @@ import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, SupportsFloat
 
 import torch
 from torch import nn
 
+from vidgloss.nn.precision import choose_precision
+from vidgloss.nn.products import product_of
 from vidgloss.nn.transformer import Transformer
 
 
@@ -23,6 +26,7 @@ class Measured(NamedTuple):
     baseline: float | None = None
     flops: float | None = None  # useful ones, for each pair, sentence, event or frame
     note: str = ""
+    precision: str = "float32"  # of our products
 
 
 @dataclass(frozen=True)
@@ -73,14 +77,20 @@ class Meter:
         return self.amount / self.seconds
 
 
-def matmul_rate(setup: Setup) -> float:
-    """FLOP/s of the best of several large matrix products: float32 on a CPU, half precision on a GPU."""
-    size = setup.pick(cpu=1536, gpu=8192, tiny=64)
-    matrix = torch.randn(size, size, device=setup.device, dtype=torch.float16 if setup.on_gpu else torch.float32)
-    meters = [Meter(setup) for _ in range(6)]
-    for meter in meters:
-        meter.time(2 * size**3, torch.mm, matrix, matrix.T)
-    return max(meter.rate for meter in meters)
+def matmul_rates(setup: Setup) -> dict[str, float]:
+    """FLOP/s of the best of several large matrix products, by the fastest kernel of each precision that is native."""
+    size = setup.pick(cpu=1024, gpu=8192, tiny=64)
+    matrix, rates = torch.randn(size, size, device=setup.device), {}
+    for precision in {"float32", *(choose_precision(setup.device, integers=each) for each in (False, True))}:
+        if setup.on_gpu:
+            work = partial(torch.mm, rounded := matrix.to(getattr(torch, precision)), rounded.T)
+        else:
+            work = partial((product := product_of(matrix, None, precision)).multiply, product.prepare(matrix))
+        meters = [Meter(setup) for _ in range(8)]
+        for meter in meters:
+            meter.time(2 * size**3, work)
+        rates[precision] = max(meter.rate for meter in meters)
+    return rates
 
 
 def forward_flops(network: nn.Module, **rows: SupportsFloat) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import captioning, commands, decoding, frames, published_captioning, translation
+from benchmarks import captioning, commands, decoding, frames, pretrained, published_captioning, translation
 from benchmarks.measuring import Measured, Setup
 
 
@@ -14,15 +14,17 @@ class Row(NamedTuple):
     libraries: tuple[str, ...] = ()  # that only its baseline needs
 
 
-# Targets on a CPU, as ratios to the baseline: train-video 2.5, train-text 1.5, decode-transformers 2,
-# decode-ctranslate2 1, caption-train 3.5, caption-decode 20, caption-pretrained 2, clip-cpu 0.95, richness-memory 4.
 # Targets on an H100, in each row's unit: train-video 10,000, train-video-32 2,500, train-text 25,000,
 # decode-video 60,000, caption-train 5,000, clip-cpu 2,000.
 MAIN = {
     "train-video": Row(partial(translation.train_video, grouped=True), "pairs/s"),
-    "train-text": Row(translation.train_text, "pairs/s", ("transformers",)),
-    "decode-transformers": Row(decoding.against_transformers, "sentences/s", ("transformers",)),
-    "decode-ctranslate2": Row(decoding.against_ctranslate2, "sentences/s", ("transformers", "ctranslate2")),
+    "train-text": Row(translation.train_text, "pairs/s"),
+    "train-text-tuned": Row(partial(translation.train_text, tuned=True), "pairs/s"),
+    "decode-transformers": Row(decoding.against_transformers, "sentences/s"),
+    "decode-ctranslate2": Row(partial(decoding.against_ctranslate2, int8=False), "sentences/s", ("ctranslate2",)),
+    "decode-ctranslate2-int8": Row(partial(decoding.against_ctranslate2, int8=True), "sentences/s", ("ctranslate2",)),
+    "finetune-pretrained": Row(pretrained.finetune, "pairs/s"),
+    "decode-pretrained": Row(pretrained.decode, "sentences/s"),
     "caption-train": Row(captioning.train_teacher, "events/s"),
     "caption-decode": Row(captioning.decode, "events/s"),
     "caption-pretrained": Row(published_captioning.caption_pretrained, "polls/s"),

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from benchmarks.measuring import Measured, Meter, Mismatch, Setup
 from vidgloss.nn.batching import Indices
+from vidgloss.nn.precision import choose_precision, mixed_precision
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.training.resume import ResumeFile
 from vidgloss.training.trainer import Task, Trainer
@@ -20,11 +21,12 @@ Batches = Sequence[Indices]
 
 @dataclass(frozen=True)
 class Baseline:
-    """Trained in float32, by Adam with its default implementation."""
+    """Trained in float32, by Adam with its default implementation. If `tuned`, fused and in mixed precision."""
 
     network: nn.Module
     loss: Callable[[Indices], Tensor]
     batches: Batches
+    tuned: bool = False
 
 
 class NeverSaved(ResumeFile):
@@ -75,15 +77,21 @@ def train_in_turns(
     trainer.resume = NeverSaved(state)
     trainer.train()
     note = f"batches of {settings.batch_size}"
-    return Measured(ours.rate, theirs.rate if baseline else None, sum(map(flops, batches)) / ours.amount, note)
+    return Measured(
+        ours.rate, theirs.rate if baseline else None, sum(map(flops, batches)) / ours.amount, note, trainer.precision
+    )
 
 
 def _plain_loop(baseline: Baseline, settings: TrainingSettings) -> Callable[[Batches], None]:
-    optimizer = torch.optim.Adam(baseline.network.train().parameters(), settings.learning_rate)
+    weights = list(baseline.network.train().parameters())
+    optimizer = torch.optim.Adam(weights, settings.learning_rate, fused=baseline.tuned or None)
+    precision = choose_precision(device := weights[0].device, "auto" if baseline.tuned else "float32")
 
     def train(batches: Batches) -> None:
         for batch in batches:
-            baseline.loss(batch).backward()
+            with mixed_precision(device, precision):
+                loss = baseline.loss(batch)
+            loss.backward()
             optimizer.step()
             optimizer.zero_grad()
 

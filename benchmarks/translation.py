@@ -14,7 +14,7 @@ from benchmarks.training import TRAINING_PASSES, Baseline, train_in_turns
 from benchmarks.workloads import FRAMES, numbered_words, translator, typical, vatex_pairs
 from vidgloss.artifacts.tokens import END
 from vidgloss.inference.sources import Sources
-from vidgloss.nn.batching import Indices, shuffled_batches
+from vidgloss.nn.batching import Indices, shuffled_batches, similar_length_batches
 from vidgloss.nn.network import Network
 from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.training.translation import Pairs, translation_task
@@ -39,7 +39,7 @@ def train_video(setup: Setup, grouped: bool) -> Measured:
     return _train(setup, network, recipe, pairs, setup.pick(cpu=3, gpu=80 if grouped else 400, tiny=1), baseline)
 
 
-def train_text(setup: Setup) -> Measured:
+def train_text(setup: Setup, tuned: bool = False) -> Measured:
     size = setup.pick(cpu=PAPER_BATCH, gpu=512, tiny=4)
     network, recipe = translator(setup, "text", training={"batch_size": size})
     pairs, bart = _pairs(setup, network, recipe), as_bart(network, recipe).to(setup.device)
@@ -50,7 +50,12 @@ def train_text(setup: Setup) -> Measured:
         return bart(text.values, text.mask, previous, labels=labels, use_cache=False).loss
 
     batches = _random_batches(pairs, size, setup.pick(cpu=4, gpu=100, tiny=2))
-    return _train(setup, network, recipe, pairs, batches, Baseline(bart, loss, batches))
+    if not tuned:
+        return _train(setup, network, recipe, pairs, batches, Baseline(bart, loss, batches))
+    lengths = pairs.sources.text.lengths + pairs.targets.lengths
+    alike = [batch for batch in similar_length_batches(lengths, size, np.random.default_rng(0)) if len(batch) == size]
+    theirs = [alike[number] for number in typical([lengths[batch].sum() for batch in alike], len(batches))]
+    return _train(setup, network, recipe, pairs, batches, Baseline(bart, loss, theirs, tuned))
 
 
 def train_lstm(setup: Setup) -> Measured:

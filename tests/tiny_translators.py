@@ -41,7 +41,7 @@ def save_translator(family, folder, pair="en-de"):
     with torch.no_grad():  # large enough that every weight matters, and that some sentences end
         for name, weight in model.named_parameters():
             if "embed_positions" not in name or "mbart" in family:
-                weight.add_(torch.randn_like(weight) * (0.3 if weight.ndim > 1 or "norm" in name else 0.1))
+                weight.add_(torch.randn_like(weight) * (0.3 if weight.ndim > 1 else 0.02))
         for name, weight in model.named_parameters():
             if "norm" in name and name.endswith("weight"):
                 weight.mul_(torch.randn_like(weight).sign())  # or a tied output layer would repeat its input
@@ -49,7 +49,7 @@ def save_translator(family, folder, pair="en-de"):
             model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.5)
         model.lm_head.weight[config.eos_token_id] *= 2
         if hasattr(model, "final_logits_bias"):
-            model.final_logits_bias.normal_(std=0.3)
+            model.final_logits_bias.normal_(std=0.1)
     model.generation_config.forced_eos_token_id = None
     if "marian" in family:
         model.generation_config.update(bad_words_ids=[[config.pad_token_id]], renormalize_logits=True)

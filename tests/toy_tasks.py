@@ -5,18 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from toy_captions import SPECS, event, store, toy_model
-from toys import MODELS, VIDEO_WIDTH, random_sentences, random_sources, tiny_recipe
+from toys import MODELS, SHAPES, VIDEO_WIDTH, new_network, random_sentences, random_sources, tiny_recipe
 
 from vidgloss.inference.events import Events
 from vidgloss.nn import devices
-from vidgloss.nn.network import build_network
 from vidgloss.settings.recipes import TrainingSettings
 from vidgloss.text.tokenizers import WordTokenizer
 from vidgloss.training.captioning import student_task, teacher_task
 from vidgloss.training.trainer import Task
 from vidgloss.training.translation import Pairs, translation_task
 
-ALL_MODELS = [*MODELS, "teacher", "student"]
+ALL_MODELS = [*MODELS, *SHAPES, "teacher", "student"]
 WORDS = WordTokenizer.train(["a b c d e f g h i"])
 EXAMPLES = 40
 
@@ -37,10 +36,10 @@ def toy_events(folder):
 
 
 def toy_task(model, folder, dropout=0.0, **training):
-    if model in MODELS:
+    if model in (*MODELS, *SHAPES):
         recipe = tiny_recipe(model, training=training, dropout=dropout)
         torch.manual_seed(0)
-        network = build_network(recipe.architecture, len(WORDS), VIDEO_WIDTH).to(devices.default_device())
+        network = new_network(recipe, len(WORDS), VIDEO_WIDTH).to(devices.default_device())
         pairs = Pairs(random_sources(recipe, EXAMPLES), random_sentences(np.random.default_rng(1), EXAMPLES))
         references = [WORDS.decode(pairs.targets[number]) for number in range(EXAMPLES)]
         return Toy(network, translation_task(model, network, recipe, WORDS, pairs, pairs, references), recipe.training)

@@ -13,12 +13,34 @@ from vidgloss.text.tokenizers import WordTokenizer
 
 CPU = torch.device("cpu")
 MODELS = ["text", "transformer", "conformer", "lstm"]
+STACK = {"layers": 2, "heads": 2, "inner_width": 16, "feed_forward": 24}
+PROMPTS = {"before_source": [4, 5], "before_target": [2, 6]}
+SHAPES = {  # of published translators
+    "t5": {"plain": True, "reach": 4, "output_scale": 0.25},
+    "bart": {"positions": 490, "embedding_norm": True},
+}
 VOCABULARY, VIDEO_WIDTH = 13, 6
 
 
 def tiny_recipe(model, beam=3, max_tokens=12, training=None, **architecture):
     if model == "lstm":
         sizes = {"kind": "lstm", "embedding": 12, "encoder_width": 6, "layers": 2}
+    elif model in SHAPES:
+        shape = {
+            "revision": "0",
+            "width": 16,
+            "encoder": STACK,
+            "decoder": STACK,
+            "activation": "relu",
+            "prompts": PROMPTS,
+        }
+        sizes = {
+            "kind": "pretrained",
+            "weights": "toy",
+            "video": True,
+            "video_width": 8,
+            "shape": shape | SHAPES[model],
+        }
     else:
         sizes = {"kind": "transformer", "width": 16, "heads": 2, "feed_forward": 24, "text_layers": 1}
         sizes |= {"decoder_layers": 2, "video_layers": 2, "kernel": 5}
@@ -31,10 +53,21 @@ def tiny_recipe(model, beam=3, max_tokens=12, training=None, **architecture):
     )
 
 
+def new_network(recipe, vocabulary, video_width):
+    """With random numbers in place of what a published model's files would give."""
+    network = build_network(recipe.architecture, vocabulary, video_width)
+    for name, tensor in network.state_dict().items() if recipe.architecture.published else ():
+        if name.endswith(("embedding", "positions", "by_distance", "output_bias")):
+            tensor.normal_(std=0.5)
+        elif name.endswith("moments"):
+            tensor[1] = 1
+    return network
+
+
 def lively_network(recipe, seed=0, video_width=VIDEO_WIDTH):
     """Random weights, large enough that outputs depend on inputs and end at unequal lengths."""
     torch.manual_seed(seed)
-    network = build_network(recipe.architecture, VOCABULARY, video_width)
+    network = new_network(recipe, VOCABULARY, video_width)
     for name, parameter in network.named_parameters():
         if parameter.ndim > 1:
             torch.nn.init.normal_(

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from toy_captions import toy_model
 from toy_tasks import ALL_MODELS, toy_events, toy_task
-from toys import MODELS, lively_network, random_sources, tiny_recipe
+from toys import MODELS, SHAPES, lively_network, random_sources, tiny_recipe
 
 from vidgloss.inference import translation
 from vidgloss.nn.precision import choose_precision, mixed_precision
@@ -23,7 +23,9 @@ def loss_and_gradient(toy):
     with mixed_precision(device, choose_precision(device, "auto", toy.network)):
         loss = toy.task.objective(batch)
     loss.backward()
-    return loss.item(), torch.cat([parameter.grad.flatten().cpu() for parameter in toy.network.parameters()])
+    return loss.item(), torch.cat(
+        [parameter.grad.flatten().cpu() for parameter in toy.network.parameters() if parameter.requires_grad]
+    )
 
 
 def trainer_of(toy, folder):
@@ -73,7 +75,7 @@ def test_a_stopped_training_goes_on_as_an_undisturbed_one(model, then, on_the_cp
     assert found[0] == stopped.progress.history[0]["loss"] and found == pytest.approx(expected, rel=0.02)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, *SHAPES])
 def test_the_search_finds_the_cpus_translations(model, monkeypatch):
     recipe = tiny_recipe(model)
     network, sources = lively_network(recipe), random_sources(recipe, 200)

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 import torch
 from tiny_image_text import save_image_text
+from tiny_translators import save_translator
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import __main__ as command
-from benchmarks import decoding, published_captioning, workloads
+from benchmarks import decoding, pretrained, published_captioning, workloads
 from benchmarks.endings import end_captions, end_translations
 from benchmarks.measuring import Mismatch, Setup, forward_flops
 from benchmarks.rows import FURTHER, MAIN
@@ -20,7 +21,11 @@ from vidgloss.nn.packing import Packed
 
 CPU = torch.device("cpu")
 STARTING_PROGRAMS = ("clip-cpu", "richness-memory", "read-frames", "translate-one")  # in tests/integration
-DOWNLOADING = ("caption-pretrained",)  # tested below, on a tiny model
+DOWNLOADING = (
+    "caption-pretrained",
+    "finetune-pretrained",
+    "decode-pretrained",
+)  # tested below, on a tiny model
 
 
 @pytest.fixture(autouse=True)
@@ -48,9 +53,16 @@ def test_the_published_captioners_row_fails_unless_the_captions_are_equal(monkey
         published_captioning.caption_pretrained(Setup(CPU, True, tmp_path))
 
 
+@pytest.mark.parametrize("name", ["finetune-pretrained", "decode-pretrained"])
+def test_a_published_translators_row_agrees_with_transformers(name, monkeypatch, tmp_path):
+    monkeypatch.setattr(pretrained, "MODEL", save_translator("t5", tmp_path))
+    result = command.measure(name, command.ROWS[name], CPU, tiny=True)
+    assert result["ratio"] == result["ours"] / result["baseline"] and result["flops_each"] > 0
+
+
 def test_one_wrong_token_fails_a_comparison(monkeypatch, tmp_path):
     def wrong(_, network, recipe, sources):
-        return lambda which: [[*tokens[:-1], 0] for tokens in search_tokens(network, recipe, sources, which)]
+        return [lambda which: [[*tokens[:-1], 0] for tokens in search_tokens(network, recipe, sources, which)]]
 
     monkeypatch.setattr(decoding, "_transformers", wrong)
     with pytest.raises(Mismatch, match="outputs differ"):

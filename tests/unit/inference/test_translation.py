@@ -76,7 +76,7 @@ def test_an_overlong_sentence_is_refused():
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_training_and_search_run_in_bfloat16_as_on_a_gpu(model, monkeypatch):
+def test_training_and_search_run_in_bfloat16_as_on_a_gpu(model):
     recipe = tiny_recipe(model, max_tokens=4)
     network, sources = lively_network(recipe), random_sources(recipe, 6)
     inputs = sources.batch(np.arange(6), CPU, 100)
@@ -85,5 +85,5 @@ def test_training_and_search_run_in_bfloat16_as_on_a_gpu(model, monkeypatch):
         rounded = network(inputs, inputs.text)
     rounded.float().sum().backward()
     assert rounded.dtype == torch.bfloat16 and (rounded - exact).norm() < 0.15 * exact.norm()
-    monkeypatch.setattr(translation, "mixed_precision", lambda *_: torch.autocast("cpu", torch.bfloat16))
-    assert len(search_tokens(network, recipe, sources)) == 6
+    search = recipe.search.model_copy(update={"precision": "bfloat16"})
+    assert len(search_tokens(network, recipe.model_copy(update={"search": search}), sources)) == 6
