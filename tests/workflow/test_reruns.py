@@ -71,6 +71,7 @@ CHANGES = {
     "recipe": ("both", "fast", "train_translator train_captioner"),
     "fast": ("fast", {"student": FASTER}, "train_captioner"),
     "models": ("both", {"lstm": FASTER, "student": FASTER}, "train_translator train_captioner"),
+    "precision": ("both", "float32", "extract_features train_translator train_captioner"),
     "tables": ("vatex", ["dataset-sizes"], "+"),
     "threads": ("both", 1, ""),
     "corpora.t.file": ("own", "u.csv", "read_own_corpus"),

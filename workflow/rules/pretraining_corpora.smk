@@ -3,7 +3,9 @@
 from types import SimpleNamespace
 
 from vidgloss.experiments.mad_files import mad_files, missing_mad_message
+from vidgloss.experiments.published import stored_name
 from vidgloss.experiments.sources import MSRVTT_NAMES, OPENSUBTITLES_CHINESE, OPENSUBTITLES_ENGLISH
+from vidgloss.settings.corpora import MAD_PAIR
 
 
 rule prepare_opensubtitles:
@@ -119,6 +121,28 @@ if study.mad.translation.file:
             **needs("import_mad_translations"),
         shell:
             stage("translate_mad import_mad_translations", input="nominal table", output="corpus")
+
+elif study.mad.translation.local_model:
+
+    rule translate_mad_locally:
+        input:
+            nominal=rules.prepare_mad.output.corpus,
+            model=f"{STUDY}/published/{stored_name(study.mad.translation.local_model, MAD_PAIR)}",
+        output:
+            corpus=directory(f"{STUDY}/corpora/translated/mad"),
+        log:
+            f"{LOGS}/translate_mad_locally.log",
+        threads: gpu_threads(study.threads)
+        params:
+            precision=study.precision,
+            cache=CACHE,
+            revision=1,
+        resources:
+            **needs("translate_mad_locally"),
+        shell:
+            stage(
+                "translate_mad translate_mad_locally", input="nominal model", params="precision cache", output="corpus"
+            )
 
 else:
     # Not a param: a change of pace must not rerun the translation, and with it every training.

@@ -29,9 +29,13 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
 def rejection(english: str, chinese: str | None) -> str | None:
     """Why a pair is of no use, if it is of none."""
-    if not any(map(str.isalpha, english)):
+    if not has_words(english):
         return "no English words"
     if chinese is None:
         return "no translation"
@@ -88,7 +92,7 @@ def translate(sentences: Sequence[str], name: str, url: str | None, pace: Pace |
     """The engine's translation of each sentence. Given a `pace`, it is asked for those that it never answered."""
     journal = Journal(cache / "translations" / f"{name}-en-zh-{digest(url and url.rstrip('/'))}")
     # In the order of their hashes, so that a film's credits do not come as one run of echoes.
-    wanted = sorted(_unanswered({text for text in sentences if any(map(str.isalpha, text))}, journal), key=digest)
+    wanted = sorted(_unanswered(set(filter(has_words, sentences)), journal), key=digest)
     if wanted:
         with open_engine(name, url, pace) as engine:
             hours = len(wanted) / engine.pace.requests_per_second / 3600

@@ -43,6 +43,7 @@ NEEDS = {
     "prepare_mad": Needs(2, 15),
     "prepare_activitynet": Needs(2, 15),
     "import_mad_translations": Needs(2, 15),
+    "translate_mad_locally": Needs(8, 240, gpu=True),
     "filter_mad": Needs(2, 15),
     "read_own_corpus": Needs(8, 60),
     "mark_videos": Needs(2, 60),

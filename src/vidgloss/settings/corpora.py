@@ -3,11 +3,12 @@
 import os
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from vidgloss.catalog.base import unknown_name
 from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.settings.base import Address, Settings
 from vidgloss.settings.given_features import NAMINGS
@@ -16,6 +17,15 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(os.path.expanduser)]  # or a path
 MAD_FEATURES = {encoder: features.file for encoder, features in NAMINGS["mad"].published.items()}
+MAD_PAIR = "en-zh"
+SERVICES = ("none", "google", "libre", "deepl", "baidu", "mymemory")
+
+
+def _engine(name: str) -> str:
+    if name not in SERVICES and not name.startswith("hf:") and "/" not in name and not Path(name).is_dir():
+        problem = unknown_name("value", name, list(SERVICES))
+        raise ValueError(f"{problem} Or name a translator to run here, as hf:OWNER/NAME or a folder.")
+    return name
 
 
 class Pace(Settings):
@@ -28,8 +38,19 @@ class Pace(Settings):
 
 class MachineTranslationSettings(Pace):
     file: UserPath | None
-    engine: Literal["none", "google", "libre", "deepl", "baidu", "mymemory"]
+    engine: Annotated[str, Field(min_length=1), AfterValidator(_engine)]
     url: Annotated[Address, Field(pattern=r"^https?://")] | None
+
+    @model_validator(mode="after")
+    def _has_no_address_if_local(self) -> Self:
+        if self.url and self.local_model:
+            raise ValueError(f"{self.engine} runs on this machine. Leave the url out")
+        return self
+
+    @property
+    def local_model(self) -> str | None:
+        """The published translator that takes the place of a service, if one does."""
+        return None if self.file or self.engine in SERVICES else self.engine
 
     @property
     def translator(self) -> str:
@@ -52,8 +73,9 @@ def why_not_to_send(engine: str, url: str | None, pace: Pace | None) -> str | No
     if pace is None:
         return (
             "MAD's text is under a non-disclosure agreement, so it goes to no service that you have not chosen. Set "
-            "mad.translation.engine (libre, with the url of your own server; or google, deepl, baidu or mymemory), "
-            "or give translations in mad.translation.file."
+            "mad.translation.engine (a translator to run here, such as hf:Helsinki-NLP/opus-mt-en-zh; libre, with the "
+            "url of your own server; or google, deepl, baidu or mymemory), or give translations in "
+            "mad.translation.file."
         )
     if engine == "libre" and not url:
         return "The libre engine has no default host. Set mad.translation.url to a server that you trust."

@@ -15,6 +15,8 @@ from vidgloss.inspection.doctor.findings import Finding, Outlook
 FETCHED = {
     "finish_downloads": "YouTube's videos",
     "fetch_clip_weights": "An encoder's weights",
+    "fetch_translator": "A published translator",
+    "fetch_captioner": "A published captioner",
     "translate_mad": "MAD's machine translation",
     "set_up_comet": "COMET's environment and a model",
 }
