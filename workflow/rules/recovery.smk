@@ -96,6 +96,7 @@ def begin_run(dag, origins, signed):
     if to_run := list(dag.needrun_jobs()):  # before anything is written
         with plain_errors():
             require_own_files(study)
+            require_system_files(to_run)
         require_mad_files()
     reads = {str(file) for job in dag.jobs for file in job.input}
     writes = {str(file) for job in to_run for file in job.output}

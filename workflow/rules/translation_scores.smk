@@ -5,6 +5,7 @@ import re
 from vidgloss.catalog.metrics import METRICS, STANDARD
 from vidgloss.experiments.comparisons import given_runs
 from vidgloss.experiments.own import state_of
+from vidgloss.experiments.own_files import missing_path
 from vidgloss.experiments.plans import RANKING_KEY, predictions_path
 from vidgloss.runs import Run, languages_of
 
@@ -16,6 +17,13 @@ def ranked_predictions(wildcards):
     if obstacle := OBSTACLES["human-ranking"]:
         sys.exit(f"Error: {cannot_build('rating_sheets', obstacle)}")
     return [f"{STUDY}/{predictions_path(run)}" for run in RANKING.runs]
+
+
+def require_system_files(jobs):
+    """Only those that this run reads: the others may yet have to be made from `test_sources`."""
+    for job in (job for job in jobs if job.rule.name == "import_system"):
+        if not (path := SYSTEMS[job.wildcards.system]).is_file():
+            raise missing_path(f"translation.systems.{Run.parse(job.wildcards.system).model}", path, "file")
 
 
 def test_corpus(wildcards):

@@ -37,6 +37,7 @@ def write_sources(corpus: Corpus, language: str, lines: Path, table: Path) -> No
 
 def read_system(path: Path, rows: Rows, given_ids: Sequence[str], languages: tuple[str, str]) -> list[str]:
     """A translation of each of the test `rows`. `given_ids` are those of the user's test rows, dropped ones too."""
+    entries: Rows
     if path.suffix.lower() in TABLE_SUFFIXES:
         records = open_records(path, {"text": "text"}, ["id", "source"])
         entries = [record.cells for record in records.rows]

@@ -137,7 +137,7 @@ class Layout(Settings):
 
     @property
     def extra_roles(self) -> list[str]:
-        roles = self.test_files if isinstance(self.test_files, dict) else self.extras
+        roles = list(files) if isinstance(files := self.test_files, dict) else list(self.extras)
         return [role for role in roles if self.languages and is_extra(role, self.languages[1])]
 
     @property
