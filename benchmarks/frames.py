@@ -18,6 +18,7 @@ from vidgloss.media.decoding import MediaError, Source, decode
 from vidgloss.media.encoders import Encoder
 from vidgloss.media.extraction import extract
 from vidgloss.media.ffmpeg import find_ffmpeg
+from vidgloss.nn.precision import choose_precision
 
 CLIP_SECONDS, LEAST_COSINE = 10, 0.999
 
@@ -51,7 +52,9 @@ def extract_clip(setup: Setup) -> Measured:
     reference = theirs_rows if expected is None else expected
     if not (cosine := float(F.cosine_similarity(torch.tensor(rows[0]), reference.cpu()).min())) >= LEAST_COSINE:
         raise Mismatch(f"a frame's cosine to open_clip's own float32 features is {cosine}")
-    return Measured(ours.rate, theirs.rate, _flops(model.visual), f"{encoder.precision}, lowest cosine {cosine:.5f}")
+    note = f"{encoder.precision}, lowest cosine {cosine:.5f}"
+    # A GPU's limit is the same in float16 as in bfloat16.
+    return Measured(ours.rate, theirs.rate, _flops(model.visual), note, choose_precision(setup.device))
 
 
 def read_frames(setup: Setup) -> Measured:
