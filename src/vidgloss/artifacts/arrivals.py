@@ -15,16 +15,22 @@ REFILL_SECONDS = 0.002  # a pipe holds little, so a quick writer gets this long 
 
 def arriving_lines(path: Path) -> Iterator[list[str]]:
     """The same lines as `read_lines`. Each batch holds all that have arrived whole, up to about BYTES_AT_ONCE."""
+    unfinished: list[str] = []
+    for text in arriving_text(path):
+        whole, line_feed, rest = text.rpartition("\n")
+        if line_feed:
+            yield [line.rstrip("\r") for line in "".join([*unfinished, whole]).split("\n")]
+            unfinished.clear()
+        unfinished.append(rest)
+    if last := "".join(unfinished):
+        yield [last.rstrip("\r")]
+
+
+def arriving_text(path: Path) -> Iterator[str]:
+    """The text in pieces, which may end anywhere."""
     with open_text(path) as file:
-        wrapper, unfinished = cast("TextIOWrapper[BufferedReader]", file), list[str]()
-        for text in codecs.iterdecode(_chunks(wrapper.buffer), wrapper.encoding):
-            whole, line_feed, rest = text.rpartition("\n")
-            if line_feed:
-                yield [line.rstrip("\r") for line in "".join([*unfinished, whole]).split("\n")]
-                unfinished.clear()
-            unfinished.append(rest)
-        if last := "".join(unfinished):
-            yield [last.rstrip("\r")]
+        wrapper = cast("TextIOWrapper[BufferedReader]", file)
+        yield from codecs.iterdecode(_chunks(wrapper.buffer), wrapper.encoding)
 
 
 def _chunks(file: BufferedReader) -> Iterator[bytes]:

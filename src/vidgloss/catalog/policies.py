@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from vidgloss.catalog import simultaneous
 from vidgloss.catalog.base import Catalog, Component, UnknownName
 from vidgloss.errors import UserError
 
@@ -133,4 +134,13 @@ CONSTANT = Policy(
     model=None,
     tuned=False,
 )
-BUILT_IN = [WHOLE, SHARE, SECONDS, STUDENT_SECONDS, DETECTOR, AGREEMENT, CONSTANT]
+BUILT_IN = [
+    WHOLE,
+    SHARE,
+    SECONDS,
+    STUDENT_SECONDS,
+    DETECTOR,
+    AGREEMENT,
+    CONSTANT,
+    *simultaneous.BUILT_IN,
+]  # one entry point

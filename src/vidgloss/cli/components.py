@@ -8,6 +8,7 @@ from vidgloss.catalog.encoders import ENCODERS
 from vidgloss.catalog.metrics import METRICS
 from vidgloss.catalog.models import MODELS
 from vidgloss.catalog.policies import POLICIES
+from vidgloss.catalog.simultaneous import WRITING_POLICIES
 
 KINDS: dict[str, Catalog] = {
     "models": MODELS,
@@ -15,6 +16,7 @@ KINDS: dict[str, Catalog] = {
     "encoders": ENCODERS,
     "metrics": METRICS,
     "policies": POLICIES,
+    "writing-policies": WRITING_POLICIES,
 }
 
 
@@ -33,4 +35,4 @@ def print_components(arguments: argparse.Namespace) -> None:
 
     kinds = [arguments.kind] if arguments.kind else KINDS
     rows = {kind: [(entry.name, entry.summary) for entry in KINDS[kind].values()] for kind in kinds}
-    print("\n\n".join(grid(kind.capitalize(), [], rows[kind]) for kind in kinds), flush=True)
+    print("\n\n".join(grid(kind.replace("-", " ").capitalize(), [], rows[kind]) for kind in kinds), flush=True)

@@ -21,12 +21,12 @@ class Drafted(NamedTuple):
 class Rule:
     """Made anew for each sentence. `read` counts source words, and `written` the words before the draft."""
 
-    def __init__(self, level: float, pace: float) -> None:
-        self.level, self.pace = level, pace
+    def __init__(self, level: float, pace: float, wait: int) -> None:
+        self.level, self.pace, self.wait = level, pace, wait
 
     def allowed(self, read: int) -> int:
         """The most words that may stand written. A translation that outran its source would be invention."""
-        return math.ceil(round(read * self.pace, 6))
+        return math.ceil(round((read - self.wait + 1) * self.pace, 6))
 
     def wants_more(self, read: int, written: int, draft: Sequence[Drafted]) -> bool:
         return written + len(draft) < self.allowed(read)
@@ -37,13 +37,13 @@ class Rule:
 
 
 class WaitK(Rule):
-    def allowed(self, read: int) -> int:
-        return super().allowed(read - int(self.level) + 1)
+    def __init__(self, level: float, pace: float, wait: int) -> None:
+        super().__init__(level, pace, max(wait, int(level)))
 
 
 class Agreement(Rule):
-    def __init__(self, level: float, pace: float) -> None:
-        super().__init__(level, pace)
+    def __init__(self, level: float, pace: float, wait: int) -> None:
+        super().__init__(level, pace, wait)
         self.drafts: deque[dict[int, str]] = deque(maxlen=int(level))  # each by its words' places
 
     def wants_more(self, read: int, written: int, draft: Sequence[Drafted]) -> bool:
