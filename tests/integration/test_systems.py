@@ -57,6 +57,7 @@ def test_a_column_of_wrong_translations_gives_the_accuracy_that_python_does(work
     settings = {
         "corpora": {"t": {"file": "t.csv", "columns": {"contrastive": "wrong"}, "video": video, "overlap": "keep"}},
         "translation": {"corpus": "t", "pair": "en-de"},
+        "fast": {"transformers": {"training": {"max_epochs": 6, "validate_every": 6, "warmup_steps": 3}}},
         "tables": ["contrastive"],
     }
     workflow(tmp_path, preset="own", settings=settings)

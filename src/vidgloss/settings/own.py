@@ -197,7 +197,10 @@ class OwnCorpus(Splitting):
         read = (*needed, *TAKEN_WHERE_PRESENT, "id")
         named = {role: column for role, column in self.columns.items() if column and role in read}
         optional = [role for role in TAKEN_WHERE_PRESENT if role not in (*needed, *self.columns)]
-        given = [self.columns, *(files for files in self.files.values() if isinstance(files, dict))]
+        given: list[Mapping[str, Any]] = [
+            self.columns,
+            *(files for files in self.files.values() if isinstance(files, dict)),
+        ]
         extras = [role for roles in given for role in roles if languages and is_extra(role, languages[1])]
         return Layout(
             name=name,
