@@ -163,6 +163,7 @@ CHANGES = {
     "captioning.ablation": ("captions", False, f"+ score_captions {CAPTION_RESULTS}"),
     "captioning.start_from_teacher": ("captions", False, "train_captioner"),
     "captioning.policies": ("captions", ["share"], ""),  # it has its rows already
+    "captioning.pretrained": ("youtube", {"smol": {"model": "hf:some/model"}}, f"+ score_captions {CAPTION_RESULTS}"),
     "captioning.latencies": ("captions", [0.5], f"predict_captions {CAPTION_RESULTS}"),
     "captioning.curve": ("captions", [0.5], "predict_captions latency-quality"),
     "captioning.recipe": ("captions", FASTER, "train_captioner"),

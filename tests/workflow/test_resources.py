@@ -75,6 +75,7 @@ def planned(printed):
 
 def test_the_target_downloads_does_all_that_needs_the_network_and_needs_no_gpu(workflow, tmp_path):
     settings = {"translation": {"models": ["conformer"], "masks": ["none"]}, "vatex": {"video": {"shards": 2}}}
+    settings["captioning"] = {"video": {"source": "youtube"}, "shards": 1, "pretrained": {"smol": {"model": "hf:a/b"}}}
     slurm = ["--workflow-profile", "slurm", "--dry-run", "--resources", "runtime=200"]
     everything = planned(workflow(tmp_path, *slurm, settings=settings))
     in_advance = planned(workflow(tmp_path, "downloads", *slurm, settings=settings))
@@ -85,7 +86,7 @@ def test_the_target_downloads_does_all_that_needs_the_network_and_needs_no_gpu(w
     assert not any("gpu" in resources for _, resources in in_advance.values())
     assert {rule for rule, resources in everything.values() if resources.get("gpu")} == {
         *("extract_features", "estimate_mad_quality", "score_comet", "train_translator", "predict_translations"),
-        *("train_captioner", "detect_ends", "predict_captions"),
+        *("train_captioner", "detect_ends", "predict_captions", "draft_captions"),
     }
     assert max(int(resources.get("runtime", 0)) for _, resources in everything.values()) == 200
 

@@ -51,9 +51,10 @@ def _load_network(folder: Path, device: torch.device, precision: str) -> Any:
     with torch.device("meta"):
         outline = AutoModelForImageTextToText.from_config(config)
     dtype = getattr(torch, choose_precision(device, precision, outline))
-    network, found = AutoModelForImageTextToText.from_pretrained(
+    loaded: Any = AutoModelForImageTextToText.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **STORED
     )
+    network, found = loaded
     if missing := sorted(found["missing_keys"]):  # transformers would draw them at random
         raise UserError(f"{folder} lacks {len(missing)} of its weights, such as {missing[0]}. Save or fetch it again.")
     return network.to(device).eval()
@@ -163,7 +164,15 @@ class GrowingPrompt:
 
     def draft(self) -> str:
         if self._draft is None:
-            self._draft = self.model.answer(self._inputs())
+            try:
+                self._draft = self.model.answer(self._inputs())
+            except ValueError as error:
+                if self.model.chats:
+                    raise
+                raise UserError(
+                    "This model has no chat template, so give it a prompt in the form that its authors describe, such "
+                    f"as '<image>caption en'. transformers says: {error}"
+                ) from None
         return self._draft
 
     def _forget(self) -> None:

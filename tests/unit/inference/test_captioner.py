@@ -124,12 +124,13 @@ def test_memory_stays_constant_on_an_endless_source_and_closing_ends_ffmpeg(load
         next(captions)
         (ffmpeg,) = (child for child in psutil.Process().children() if endless in child.cmdline())
         tracemalloc.start()
-        for _ in range(2):
-            *_, last = islice(captions, 15)
+        for _ in range(3):
+            *_, last = islice(captions, 10)
             sizes.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
     assert last.emitted == 31 * 60
-    assert sizes[1] - sizes[0] < 200_000  # the rows of a quarter of an hour take 500 kB
+    # The rows of ten minutes take 330 kB. A leak would show in both steps, and one of Python's own tables in just one.
+    assert min(np.diff(sizes)) < 130_000
     assert not ffmpeg.is_running()
 
 

@@ -81,6 +81,17 @@ def test_a_model_of_single_images_describes_the_latest_frame(load, family):
     assert len(set(drafts)) > 1 and growing.stride == 1
 
 
+def test_a_model_without_a_chat_template_needs_its_prompt_written_out(tmp_path):
+    (save_image_text(tmp_path, "llava") / "chat_template.jinja").unlink()
+    model = ImageTextModel(tmp_path)
+    for prompt in (None, "word7"):
+        (growing := GrowingPrompt(model, prompt)).add(model.encode(IMAGES[0]))
+        with pytest.raises(UserError, match="no chat template"):
+            growing.draft()
+    (growing := GrowingPrompt(model, "<image> word7")).add(model.encode(IMAGES[0]))
+    assert len(growing.draft().split()) == image_text.MAX_TOKENS  # without the prompt
+
+
 def test_a_model_that_reads_no_text_refuses_a_prompt(load):
     with pytest.raises(UserError, match="Leave the prompt out"):
         load("vit-gpt2").inputs(IMAGES[:1], "word7")
