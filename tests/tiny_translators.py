@@ -43,6 +43,8 @@ def save_translator(family, folder, pair="en-de"):
             if "embed_positions" not in name or "mbart" in family:
                 weight.add_(torch.randn_like(weight) * (0.3 if weight.ndim > 1 else 0.02))
         for name, weight in model.named_parameters():
+            if "encoder_attn.out" in name:
+                weight.mul_(3)
             if "norm" in name and name.endswith("weight"):
                 weight.mul_(torch.randn_like(weight).sign())  # or a tied output layer would repeat its input
         if family == "t5-gated":

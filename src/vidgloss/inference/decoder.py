@@ -35,7 +35,8 @@ class Decoder:
 
     def __init__(self, network: Network, search: SearchSettings) -> None:
         self.device, self.guidance = next(network.parameters()).device, search.guidance
-        self.precision = choose_precision(self.device, search.precision, network, integers=True)
+        exact = search.precision == "auto" and self.device.type == "cpu" and not network.takes_int8
+        self.precision = choose_precision(self.device, "float32" if exact else search.precision, network, integers=True)
         self.network = packed(network, self.precision) if self.device.type == "cpu" else network
         self._output: list[Product] = []
 

@@ -16,6 +16,7 @@ CACHE_SLOTS = 32  # a decoding cache starts with this many for each sentence, an
 # On a CPU, attention over a multiple of this many keys gives the same bits however many of them are padding.
 # int8 would magnify the last bit's difference, until a translation depended on its batch mates.
 KEY_MULTIPLE = 16
+QUERY_BLOCK, FEWEST_QUERIES = 32, 4  # likewise: it takes queries in blocks, and has other kernels for very short ones
 
 
 class Memory(NamedTuple):
@@ -68,7 +69,12 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = 
     queries, keys, values = (tensor.transpose(1, 2) for tensor in (queries, keys, values))
     if queries.is_cpu and queries.dtype == torch.bfloat16:
         return _attend_by_products(queries, keys, values, mask, causal).transpose(1, 2).flatten(2)
-    return F.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal).transpose(1, 2).flatten(2)
+    count = queries.shape[2]
+    if queries.is_cpu and 0 < count % QUERY_BLOCK < FEWEST_QUERIES and not torch.is_grad_enabled():
+        more = (0, 0, 0, FEWEST_QUERIES - count % QUERY_BLOCK)
+        queries, mask = F.pad(queries, more), mask if mask is None or mask.shape[2] == 1 else F.pad(mask, more)
+    seen = F.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal)
+    return seen.transpose(1, 2)[:, :count].flatten(2)
 
 
 def _attend_by_products(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool) -> Tensor:

@@ -42,6 +42,7 @@ class Network(nn.Module):
     It is saved as its `state_dict`. Weights that only video uses have "video" in their names.
     """
 
+    takes_int8 = False  # it keeps to `nn.layers`, whose results do not depend on the batch by as much as a bit
     forced = 0  # tokens that `start` has the decoder write, such as a language's code. They count in a length
 
     def weight_sizes(self) -> dict[nn.Parameter, float]:

@@ -80,6 +80,8 @@ class Side(nn.Module):
 
 
 class PretrainedTranslator(Network):
+    takes_int8 = True
+
     def __init__(self, settings: PretrainedSettings, vocabulary: int, video_width: int | None = None) -> None:
         """The last token of the vocabulary is the mask, which is read and never written."""
         super().__init__()

@@ -24,6 +24,7 @@ from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.prompts import nearest
 from vidgloss.training.lora import adapted
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*sacremoses")
 SOURCES, LIMIT = SENTENCES[:4], 14
 CODES = {"m2m100": ("en", "de"), "nllb": ("eng_Latn", "deu_Latn"), "mbart": ("en_XX", "de_DE")}
 CODES["mbart50"] = CODES["mbart"]
@@ -38,7 +39,7 @@ def as_documented(family, folder):
     """The model, its tokenizer, its inputs and generate's options, as each family's model card has them."""
     codes = dict(zip(("src_lang", "tgt_lang"), CODES.get(family, ()), strict=False))
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **codes)
-    prefix = "Children sit in a river " if "t5" in family else ">>deu<< " * (family == "marian-many")
+    prefix = "Children sit in a river " if family.startswith("t5") else ">>deu<< " * (family == "marian-many")
     options = {}
     if codes:
         token = tokenizer.convert_tokens_to_ids("__de__" if family == "m2m100" else codes["tgt_lang"])
@@ -62,7 +63,7 @@ def test_each_family_gives_the_tokens_and_probabilities_of_transformers(family, 
         expected = [row[: row.index(tokenizer.eos_token_id)] for row in rows]
         found = search_tokens(ours.network, changed(ours.recipe, search={"beam": beam, "max_tokens": LIMIT}), sources)
         assert [ours.tokenizer.traded(tokens) for tokens in found] == expected
-        assert len({token for row in expected for token in row}) > 3
+        assert len({*map(tuple, expected)}) > 1
 
     labels = tokenizer(text_target=SENTENCES[4], return_tensors="pt").input_ids
     logits = model(**{key: rows[:1] for key, rows in inputs.items()}, labels=labels).logits
@@ -166,7 +167,9 @@ def test_a_hubs_model_with_only_pickles_is_taken_from_the_hubs_conversion(checkp
 @pytest.mark.parametrize("family", ["t5", "m2m100"])
 def test_a_video_model_starts_as_its_text_model_and_its_search_and_loss_agree_once_it_has_learnt(family, checkpoint):
     text = load_model(checkpoint(family), pair="en-de")
-    recipe = changed(text.recipe, architecture={"video": True, "video_width": 8}, search={"guidance": 2, "beam": 2})
+    recipe = changed(
+        text.recipe, architecture={"video": True, "video_width": 8}, search={"guidance": 2, "beam": 2, "max_tokens": 12}
+    )
     network = build_network(recipe.architecture, len(text.tokenizer), 6)
     inherit_weights(network, text.network.state_dict(), "it")
     rows = np.random.default_rng(0).normal(size=(9, 6)).astype(np.float32)

@@ -33,9 +33,9 @@ def test_a_product_is_as_accurate_for_every_row_and_channel_whatever_their_sizes
 
 
 @needs_int8
-@pytest.mark.parametrize("model", ["text", "conformer", "t5", "bart"])
-def test_in_int8_a_sentence_has_the_same_words_and_score_in_any_batch(model):
-    recipe = tiny_recipe(model, max_tokens=20, **({"width": 128} if model in ("text", "conformer") else {}))
+@pytest.mark.parametrize(("model", "beam"), [("text", 3), ("conformer", 1), ("conformer", 5), ("t5", 3), ("bart", 1)])
+def test_in_int8_a_sentence_has_the_same_words_and_score_in_any_batch(model, beam):
+    recipe = tiny_recipe(model, beam, max_tokens=20, **({"width": 128} if model in ("text", "conformer") else {}))
     recipe = recipe.model_copy(update={"search": recipe.search.model_copy(update={"precision": "int8"})})
     network, clips = lively_network(recipe), random_sources(recipe, 12).clips
     sources = Sources(random_sentences(np.random.default_rng(0), 12, longest=40), clips)
