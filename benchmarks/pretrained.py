@@ -43,7 +43,7 @@ def sentence_pairs(count: int) -> tuple[list[str], list[str]]:
 
 
 def decode(setup: Setup) -> Measured:
-    ours, (model, tokenizer, prefix) = Translator(MODEL, setup.device, pair="en-de"), _theirs(setup)
+    ours, (model, tokenizer, prefix) = Translator(MODEL, setup.device, pair="en-de"), their_model(setup)
     english, _ = sentence_pairs(setup.pick(cpu=1000, gpu=3000, tiny=8))
     sources, size = Sources(Sentences.of(ours.tokenizer.encode(english))), setup.pick(cpu=32, gpu=512, tiny=4)
     most = setup.pick(cpu=100, gpu=100, tiny=6)
@@ -76,7 +76,7 @@ def decode(setup: Setup) -> Measured:
 
 def finetune(setup: Setup) -> Measured:
     """Each side with its own defaults."""
-    published, (model, tokenizer, prefix) = Translator(MODEL, setup.device, pair="en-de"), _theirs(setup)
+    published, (model, tokenizer, prefix) = Translator(MODEL, setup.device, pair="en-de"), their_model(setup)
     shape = published.card.recipe["architecture"]["shape"]
     recipe = with_shape(TranslationRecipe.parse(read_recipe(setup, "pretrained"), "pretrained"), shape)
     network = build_network(recipe.architecture, len(published.tokenizer), None).to(setup.device)
@@ -102,7 +102,7 @@ def finetune(setup: Setup) -> Measured:
     return measured._replace(baseline=baseline, note=f"{measured.note}, against 8")
 
 
-def _theirs(setup: Setup) -> tuple[Any, Any, str]:
+def their_model(setup: Setup) -> tuple[Any, Any, str]:
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     model = AutoModelForSeq2SeqLM.from_pretrained(folder := published_model(MODEL).folder).to(setup.device)

@@ -46,13 +46,13 @@ def search_hypotheses(
     _check_lengths(lengths := sources.text.lengths[sentences], positions)
     limits = output_limits(recipe, lengths)
     clip_of = sources.clips.of_sentence[sentences] if sources.clips else None
-    size = max(1, _beams_per_batch(decoder) // beam)
+    size = max(1, beams_per_batch(decoder) // beam)
 
     outputs: list[list[Hypothesis]] = [[] for _ in sentences]
     options = {"beam": beam, "start": START, "end": END, "keep": keep, "forced": decoder.network.forced}
     bar = tqdm(desc="translating", total=len(sentences), unit="sentence", leave=False, delay=1, disable=None)
     with bar, decoder.arithmetic():
-        for batch in _batches_by_length(lengths, clip_of, size):
+        for batch in batches_by_length(lengths, clip_of, size):
             state = decoder.start(sources.batch(sentences[batch], device, positions))
             found = best_hypotheses(decoder.step, state, to_device(limits[batch], device), **options)
             for place, hypotheses in zip(batch, found, strict=True):
@@ -68,7 +68,7 @@ def score_tokens(
     """The mean log-probability of each target's tokens and its end, in float32 and with the recipe's guidance."""
     device, positions, means = next(network.parameters()).device, recipe.max_positions, np.zeros(len(targets))
     _check_lengths(np.maximum(sources.text.lengths, targets.lengths), positions)
-    for batch in _batches_by_length(targets.lengths, None, SCORED_TOGETHER):
+    for batch in batches_by_length(targets.lengths, None, SCORED_TOGETHER):
         inputs, first, lengths = sources.batch(batch, device, positions), targets.first[batch], targets.lengths[batch]
         previous, labels = (Packed.gather(targets.ids, first + shift, lengths, device) for shift in (0, 1))
         logits = network(inputs, previous)
@@ -94,7 +94,7 @@ def output_limits(recipe: TranslationRecipe, source_lengths: NDArray[np.int64]) 
     return np.minimum(LENGTH_RATIO * source_lengths + LENGTH_SLACK, most)
 
 
-def _beams_per_batch(decoder: Decoder) -> int:
+def beams_per_batch(decoder: Decoder) -> int:
     """A step launches some 400 kernels whatever its size, so a GPU takes as many beams as it safely can."""
     if decoder.device.type == "cuda":
         excess = max(1, sum(weight.numel() for weight in decoder.network.parameters()) / PAPERS_WEIGHTS)
@@ -102,7 +102,7 @@ def _beams_per_batch(decoder: Decoder) -> int:
     return CPU_BEAMS
 
 
-def _batches_by_length(
+def batches_by_length(
     lengths: NDArray[np.int64], clip_of: NDArray[np.int64] | None, size: int
 ) -> list[NDArray[np.int64]]:
     """Sentences of like length end at about the same step. Those of one clip stay together, so it is encoded once."""

@@ -36,7 +36,7 @@ class DecoderState:
     def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
         self.caches = [KeyCache() for _ in sources[0].memories]
-        self.position = -1
+        self.position: int | Tensor = -1  # of the rows of the step
         self.readers: list[Packing] = []  # for each source
         device = sources[0].memories[0].keys_values.device
         self.visible = torch.ones(len(sources[0].sequence_of), 1, 0, dtype=torch.bool, device=device)  # (S, K, slots)
@@ -58,12 +58,25 @@ class DecoderState:
         self.written_at = F.pad(self.written_at, more).scatter(1, free, self.position)
         self.readers = self.readers or [source.readers(beams) for source in self.sources]
 
+    def opened(self, tokens: Tensor, position: int, token: int) -> Tensor:
+        """The coming step's tokens, with `token` in place of the search's first, which lies at `position`."""
+        return torch.full_like(tokens, token) if self.position + 1 == position else tokens
+
+    def distances(self) -> Tensor:
+        """(S, 1, slots): each slot's position less that of the step."""
+        return self.written_at[:, None] - self.position
+
     def select_beams(self, parents: Tensor) -> None:
         if parents.shape[1] != self.visible.shape[1]:
             self.readers = []
         self.visible = self.visible.take_along_dim(parents[:, :, None], dim=1)
 
     def select_sentences(self, kept: NDArray[np.int64]) -> None:
+        self._keep_memories(kept)
+        rows = to_device(kept, self.visible.device)
+        self.visible, self.written_at, self.readers = self.visible[rows], self.written_at[rows], []
+
+    def _keep_memories(self, kept: NDArray[np.int64]) -> None:
         device = self.visible.device
         holes = np.flatnonzero(kept != np.arange(len(kept)))
         moves = to_device(holes, device), to_device(kept[holes], device)
@@ -71,5 +84,3 @@ class DecoderState:
             cache.shrink(len(kept), *moves)
         for source in self.sources:
             source.keep(kept)
-        rows = to_device(kept, device)
-        self.visible, self.written_at, self.readers = self.visible[rows], self.written_at[rows], []

@@ -44,6 +44,7 @@ class KeyCache:
     def __init__(self) -> None:
         self.entries: Tensor | None = None  # (S, capacity, 2, H, D)
         self.places: tuple[Tensor, ...] = ()  # of the coming step's entries: sentences (S, 1) and slots (S, K)
+        self.packing: Packing | None = None  # of its rows, if the sentences have unequal numbers of them
         self.used = 0
 
     def extend(self, new: Tensor, used: int) -> Tensor:
@@ -127,9 +128,11 @@ class SelfAttention(nn.Module):
         """
         mask = visible[:, None] if visible.ndim == 3 else visible
         sentences, _, beams, entries = mask.shape
-        new = self.query_key_value(rows).view(sentences, beams, 3, self.heads, -1)
+        new = self.query_key_value(rows)
+        new = (cache.packing.pad(new) if cache.packing else new).view(sentences, beams, 3, self.heads, -1)
         keys, values = cache.extend(new[:, :, 1:], entries).unbind(2)
-        return self.output(attend(new[:, :, 0], keys, values, mask).flatten(0, 1))
+        seen = attend(new[:, :, 0], keys, values, mask)
+        return self.output(cache.packing.unpad(seen) if cache.packing else seen.flatten(0, 1))
 
 
 class CrossAttention(nn.Module):

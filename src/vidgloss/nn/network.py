@@ -44,6 +44,7 @@ class Network(nn.Module):
 
     takes_int8 = False  # it keeps to `nn.layers`, whose results do not depend on the batch by as much as a bit
     forced = 0  # tokens that `start` has the decoder write, such as a language's code. They count in a length
+    resumes = False  # whether `step` also takes a `ResumedState`, and so many written tokens in one pass
 
     def weight_sizes(self) -> dict[nn.Parameter, float]:
         """What each weight's learning rate is multiplied by, where that is not 1."""

@@ -80,6 +80,8 @@ class Side(nn.Module):
 
 
 class PretrainedTranslator(Network):
+    resumes = True
+
     takes_int8 = True
 
     def __init__(self, settings: PretrainedSettings, vocabulary: int, video_width: int | None = None) -> None:
@@ -135,8 +137,7 @@ class PretrainedTranslator(Network):
 
     def step(self, tokens: Tensor, state: DecoderState) -> Logits:
         prompts = self.shape.prompts
-        if state.position + 1 == self.forced:
-            tokens = torch.full_like(tokens, prompts.before_target[-1])
+        tokens = state.opened(tokens, self.forced, prompts.before_target[-1])
         logits = self._logits(self._advance(tokens, state).unflatten(0, tokens.shape))
         if prompts.banned and logits.bias is not None:
             return logits._replace(bias=logits.bias.index_fill(0, tokens.new_tensor(prompts.banned), BANNED))
@@ -146,7 +147,7 @@ class PretrainedTranslator(Network):
         state.advance()
         rows = self.decoder.enter(self._embed(tokens.flatten()), state.position)
         mask = state.visible
-        if (bias := self.decoder.bias(state.written_at[:, None] - state.position)) is not None:
+        if (bias := self.decoder.bias(state.distances())) is not None:
             mask = bias.where(state.visible[:, None], -torch.inf)
 
         def attend(depth: int, layer: Layer, rows: Tensor) -> Tensor:

@@ -122,6 +122,8 @@ class DecoderLayer(nn.Module):
 
 
 class Transformer(Network):
+    resumes = True
+
     takes_int8 = True
 
     def __init__(self, settings: TransformerSettings, vocabulary: int, video_width: int | None = None) -> None:

@@ -81,7 +81,7 @@ def best_hypotheses[StateT: State](
         if not going.any():
             break
         if not going.all():
-            kept = _fill_holes(going)
+            kept = fill_holes(going)
             state.select_sentences(kept)
             rows = torch.from_numpy(kept).to(device)
             active, tokens, totals, complete, limits = (x[rows] for x in (active, tokens, totals, complete, limits))
@@ -105,7 +105,7 @@ def _best_extensions(logits: Logits, totals: Tensor, beam: int) -> tuple[Tensor,
     return totals, chosen // per_beam, words.flatten(1).take_along_dim(chosen, dim=1)
 
 
-def _fill_holes(going: NDArray[np.bool_]) -> NDArray[np.int64]:
+def fill_holes(going: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The unfinished sentences, with the last ones in the places of the finished, so that few caches have to move."""
     kept = np.arange(going.sum())
     kept[~going[: len(kept)]] = len(kept) + np.flatnonzero(going[len(kept) :])

@@ -69,6 +69,10 @@ class PublishedTokenizer:
                 parts[-1].append(number)
         return " ".join(f" {MASK} ".join(map(self.theirs.decode, parts)).split())
 
+    def pieces(self) -> list[str]:
+        spelt = {number: piece for piece, number in self.theirs.get_vocab().items() if number not in self._unwritten}
+        return [spelt.get(number, "") for number in self.traded(range(self.mask))] + [f"▁{MASK}"]
+
     def save(self, folder: Path) -> None:
         self.theirs.save_pretrained(folder / "tokenizer")
         write_metadata(folder / self.FILE, "published tokenizer", VERSION, {"tokens": self.mask, "target": self.target})

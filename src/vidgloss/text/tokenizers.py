@@ -69,6 +69,10 @@ class PieceTokenizer:
         """One line of text, even if the ids spell a line break."""
         return " ".join(self._processor.decode(list(ids)).splitlines())
 
+    def pieces(self) -> list[str]:
+        """How each token is spelt. One that follows a space begins with SPACE_MARK."""
+        return self._processor.id_to_piece(list(range(len(self))))
+
     def save(self, folder: Path) -> None:
         (folder / self.FILE).write_bytes(self._model)
 
@@ -101,6 +105,10 @@ class WordTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         """Unknown words are left out."""
         return NEEDLESS_SPACE.sub("", " ".join(self.words[number] for number in ids if number > END))
+
+    def pieces(self) -> list[str]:
+        spelt = [word if NEEDLESS_SPACE.match(f" {word}") else SPACE_MARK + word for word in self.words]
+        return [""] * (END + 1) + spelt[END + 1 :]
 
     def save(self, folder: Path) -> None:
         write_metadata(folder / self.FILE, "vocabulary", VERSION, {"words": self.words})
