@@ -49,7 +49,7 @@ def save_translator(family, folder, pair="en-de"):
                 weight.mul_(torch.randn_like(weight).sign())  # or a tied output layer would repeat its input
         if family == "t5-gated":
             model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.5)
-        model.lm_head.weight[config.eos_token_id] *= 2
+        model.lm_head.weight[config.eos_token_id] *= 0.7 if family == "nllb" else 2
         if hasattr(model, "final_logits_bias"):
             model.final_logits_bias.normal_(std=0.1)
     model.generation_config.forced_eos_token_id = None

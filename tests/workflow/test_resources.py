@@ -74,7 +74,10 @@ def planned(printed):
 
 
 def test_the_target_downloads_does_all_that_needs_the_network_and_needs_no_gpu(workflow, tmp_path):
-    settings = {"translation": {"models": ["conformer"], "masks": ["none"]}, "vatex": {"video": {"shards": 2}}}
+    settings = {
+        "translation": {"models": ["conformer", "pretrained"], "masks": ["none"]},
+        "vatex": {"video": {"shards": 2}},
+    }
     settings["captioning"] = {"video": {"source": "youtube"}, "shards": 1, "pretrained": {"smol": {"model": "hf:a/b"}}}
     slurm = ["--workflow-profile", "slurm", "--dry-run", "--resources", "runtime=200"]
     everything = planned(workflow(tmp_path, *slurm, settings=settings))

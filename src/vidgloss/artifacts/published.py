@@ -55,14 +55,15 @@ def published_model(name: str | PathLike[str]) -> Published:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
     class QuietBar(tqdm):
         """Shown only on a terminal, and only where there is something to wait for."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*arguments, **options | {"disable": None, "delay": 2, "leave": False})
+            options.update(disable=None, delay=2, leave=False)
+            super().__init__(*arguments, **options)
 
     repository, _, revision = name.partition("@")
 

@@ -15,7 +15,7 @@ from vidgloss.nn.packing import Packed, to_device
 from vidgloss.search.beam import Hypothesis, best_hypotheses
 from vidgloss.settings.recipes import TranslationRecipe
 
-CPU_BEAMS = 480  # in a batch
+CPU_BEAMS, CPU_SENTENCES = 480, 96  # in a batch. With more, fetching their keys costs more than larger products save
 GPU_BYTES_PER_BEAM = 8 << 20  # twice the most that a beam of the papers' models needs in bfloat16, at 200 tokens
 PAPERS_WEIGHTS = 100_000_000  # a larger network takes fewer beams
 TYPICAL_TOKENS = 32  # batches of longer sources are made smaller, which bounds memory
@@ -46,7 +46,7 @@ def search_hypotheses(
     _check_lengths(lengths := sources.text.lengths[sentences], positions)
     limits = output_limits(recipe, lengths)
     clip_of = sources.clips.of_sentence[sentences] if sources.clips else None
-    size = max(1, beams_per_batch(decoder) // beam)
+    size = sentences_per_batch(decoder, beam)
 
     outputs: list[list[Hypothesis]] = [[] for _ in sentences]
     options = {"beam": beam, "start": START, "end": END, "keep": keep, "forced": decoder.network.forced}
@@ -92,6 +92,11 @@ def were_cut(outputs: list[list[int]], recipe: TranslationRecipe, source_lengths
 def output_limits(recipe: TranslationRecipe, source_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
     most = min(recipe.search.max_tokens, recipe.max_positions)
     return np.minimum(LENGTH_RATIO * source_lengths + LENGTH_SLACK, most)
+
+
+def sentences_per_batch(decoder: Decoder, beam: int) -> int:
+    size = max(1, beams_per_batch(decoder) // beam)
+    return min(size, CPU_SENTENCES) if decoder.device.type == "cpu" else size
 
 
 def beams_per_batch(decoder: Decoder) -> int:

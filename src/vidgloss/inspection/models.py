@@ -17,7 +17,7 @@ def model(folder: Path) -> Blocks:
     record = card.training
     summary = {
         "parameters": card.parameters,
-        "ancestry": " → ".join([*_ancestors(card), card.name]) if card.parent else "trained from scratch",
+        "ancestry": " → ".join([*_ancestors(card), card.name]) if card.parent else _start(card),
         **{f"{stream} features": asdict(spec) for stream, spec in card.features.items()},
         "seed": str(card.seed),
         **card.details,
@@ -28,17 +28,25 @@ def model(folder: Path) -> Blocks:
         "steps": record.steps,
         "examples": record.examples,
         "time": f"{timedelta(seconds=round(record.seconds))} on {record.device}",
+        **({"precision": record.precision} if record.precision else {}),
     }
-    yield facts("Training", training)
-    yield counted("Examples dropped", record.dropped)
-    yield history_grid(record.history, record.best_epoch)
+    if record.history:  # a published model that is only stored has none
+        yield facts("Training", training)
+        yield counted("Examples dropped", record.dropped)
+        yield history_grid(record.history, record.best_epoch)
     for section, settings in card.recipe.items():
-        yield facts(f"Recipe: {section}", settings or {})
+        yield facts(f"Recipe: {section}", {key: value for key, value in (settings or {}).items() if key != "shape"})
 
 
 def unfinished(folder: Path) -> Blocks:
     yield "A training that is under way, or was stopped and will go on when its study is run again."
     yield history_grid(read_history(folder))
+
+
+def _start(card: ModelCard) -> str:
+    if shape := (architecture := card.recipe["architecture"]).get("shape"):
+        return f"{architecture['weights']} at revision {shape['revision']}"
+    return "trained from scratch"
 
 
 def _ancestors(card: ModelCard) -> list[str]:

@@ -26,7 +26,7 @@ def converted(model: Any, revision: str, prompts: Prompts) -> tuple[Shape, dict[
 def _joined(name: str, *modules: nn.Module) -> Named:
     """The weights, and any biases, of modules that become one."""
     for part, _ in modules[0].named_parameters():
-        parts = [module.get_parameter(part) for module in modules]
+        parts: list[Tensor] = [module.get_parameter(part) for module in modules]
         yield f"{name}.{part}", torch.cat(parts) if len(parts) > 1 else parts[0]
 
 

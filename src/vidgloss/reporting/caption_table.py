@@ -23,7 +23,7 @@ from vidgloss.experiments.captioning import (
 )
 from vidgloss.experiments.own_files import LABELLED_BY
 from vidgloss.reporting.body import Body, score_column
-from vidgloss.reporting.recipes import describe_recipes
+from vidgloss.reporting.recipes import describe_precisions, describe_recipes
 from vidgloss.reporting.resampling import intervals_note, untested_note
 from vidgloss.settings.own import SPLITS
 
@@ -153,7 +153,10 @@ def caption_table(study: Path, plan: CaptionPlan) -> Body:
         results.row(method, target) for method in plan.methods for target in targets_of(method.policy, plan.latencies)
     ]
     cards = [read_model_card(study / path, "captioning") for path in model_paths(plan.runs, seeds=1)]
-    stamps = {"Recipe": describe_recipes(cards, beside_paper=not plan.own_corpus)}
+    stamps = {
+        "Recipe": describe_recipes(cards, beside_paper=not plan.own_corpus),
+        "Precision": describe_precisions(cards),
+    }
     if labelled := cards[0].details.get(LABELLED_BY):
         stamps["Captions"] = _model_labelled(labelled)
     return Body(COLUMNS, rows, notes, stamps, results.constant.videos)

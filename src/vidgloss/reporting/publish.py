@@ -10,6 +10,7 @@ from typing import Any
 
 from vidgloss.artifacts.files import write_text
 from vidgloss.artifacts.model import ModelCard, read_model_card
+from vidgloss.artifacts.predictions import prediction_details
 from vidgloss.artifacts.tables import Table, store_table
 from vidgloss.experiments.plans import Plan
 from vidgloss.experiments.tables import TABLES, AnyPlan
@@ -19,7 +20,7 @@ from vidgloss.reporting.caption_figures import draw_charts, publish_figure
 from vidgloss.reporting.charts import Chart
 from vidgloss.reporting.formats import as_latex, as_markdown, as_tsv
 from vidgloss.reporting.provenance import provenance
-from vidgloss.reporting.recipes import describe_recipes
+from vidgloss.reporting.recipes import describe_precisions, describe_recipes
 
 FORMATS = {".tsv": as_tsv, ".md": as_markdown, ".tex": as_latex}
 
@@ -37,7 +38,7 @@ def publish_plan(path: Path, plan: AnyPlan, generated: bool) -> None:
     # A model is known by its card: hashing every table's weights would read many gigabytes.
     inputs = [file / "model.json" if file in cards else file for file in map(study.joinpath, plan.inputs())]
     if isinstance(plan, Plan):
-        body, inputs = _annotated(body, plan, [*cards.values()]), [*inputs, *map(Path, plan.sheets)]
+        body, inputs = _annotated(study, body, plan, [*cards.values()]), [*inputs, *map(Path, plan.sheets)]
     table = Table(
         title=plan.title,
         columns=body.columns,
@@ -62,12 +63,16 @@ def publish_table(path: Path, table: Table, charts: list[Chart] | None = None, *
             write_text(path.with_suffix(suffix), render(table))
 
 
-def _annotated(body: Body, plan: Plan, cards: list[ModelCard]) -> Body:
+def _annotated(study: Path, body: Body, plan: Plan, cards: list[ModelCard]) -> Body:
     """With what every translation table says."""
     notes = [*plan.notes, *body.notes]
     if any(row.get(column.key) is not None for column in body.columns if column.is_papers for row in body.rows):
         own_split = ", on its own random test split" if body.ids else ""
         notes.append(f"The paper's figures are from {plan.source} of {CITATION}{own_split}.")
-    return replace(
-        body, notes=notes, stamps={**body.stamps, "Recipe": describe_recipes(cards)} if cards else body.stamps
-    )
+    if not cards:
+        return replace(body, notes=notes)
+    scored = [(run, entry.condition) for entry in plan.entries for run in plan.repeats_of(entry)]
+    files = (study / f"translation/{run}/predictions/{condition}.json" for run, condition in scored if body.ids)
+    precisions = describe_precisions(cards, map(prediction_details, filter(Path.exists, files)))
+    stamps = {"Recipe": describe_recipes(cards)} | ({"Precision": precisions} if precisions else {})
+    return replace(body, notes=notes, stamps=body.stamps | stamps)

@@ -1,6 +1,6 @@
 """What a table says about how its models were trained, from the models' own cards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from vidgloss.artifacts.model import ModelCard
@@ -38,6 +38,22 @@ def describe_recipes(cards: Iterable[ModelCard], beside_paper: bool = True) -> s
     return "; ".join(f"for {', '.join(names)}, {recipe}" for recipe, names in models.items())
 
 
+def describe_precisions(cards: Sequence[ModelCard], decodings: Iterable[Mapping[str, Any]] = ()) -> str:
+    """The arithmetic behind a table. `decodings` are its predictions' details."""
+
+    def recorded(precision: str | None, device: str) -> str:
+        return precision or ("float32" if device.startswith("CPU") else "bfloat16")
+
+    used = {
+        "features": {spec.precision for card in cards for spec in card.features.values() if spec.precision},
+        "training": {recorded(card.training.precision, card.training.device) for card in cards if card.training.steps},
+        "decoding": {recorded(each.get("precision"), each["device"]) for each in decodings if "device" in each},
+    }
+    if used["features"] and any(not spec.precision for card in cards for spec in card.features.values()):
+        used["features"].add("float32 or as imported")
+    return ", ".join(f"{work} in {' and '.join(sorted(names))}" for work, names in used.items() if names)
+
+
 def _role(card: ModelCard) -> str:
     if card.task == "captioning":
         return "students" if CaptionRun.parse(card.name).teacher else "teachers"
@@ -46,7 +62,11 @@ def _role(card: ModelCard) -> str:
 
 def _describe_recipe(settings: dict[str, Any], beside_paper: bool) -> str:
     published = RECIPES.get(settings["kind"]) if "kind" in settings else CAPTIONER_RECIPE
+    if not settings["max_epochs"]:
+        return f"no training ({size_of(settings)})"
     summary = size_of(settings) + ", {optimizer} at {learning_rate:g}, batches of {batch_size}".format(**settings)
+    if "weights" in settings:
+        return f"fine-tuning{' by LoRA' * ('lora' in settings)} ({summary})"
     if published and all(settings.get(key, value) == value for key, value in published.items()):
         return f"the paper's ({summary})"
     if settings.get("name") == "fast":

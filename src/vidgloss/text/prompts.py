@@ -20,8 +20,8 @@ class CannotTranslate(UserError):
 def language_tokens(tokenizer: Any) -> dict[str, int]:
     """By the code that each holds: de for __de__, deu for >>deu<<, or de_DE and deu_Latn as they are."""
     tokens = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
-    found = ((LANGUAGE_TOKEN.fullmatch(token), number) for token, number in tokens.items() if len(token) < 20)
-    return {match[match.lastindex or 0]: number for match, number in sorted(filter(all, found), key=lambda x: x[1])}
+    found = {number: match for token, number in tokens.items() if (match := LANGUAGE_TOKEN.fullmatch(token))}
+    return {match[match.lastindex or 0]: number for number, match in sorted(found.items())}
 
 
 def nearest(language: str, codes: Iterable[str]) -> str | None:

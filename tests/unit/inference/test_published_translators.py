@@ -3,6 +3,7 @@
 import json
 import shutil
 from functools import cache
+from itertools import pairwise
 from types import SimpleNamespace
 
 import huggingface_hub
@@ -14,10 +15,11 @@ from tiny_translators import FAMILIES, SENTENCES, save_translator
 
 from vidgloss import load_model
 from vidgloss.artifacts.published import published_model
-from vidgloss.artifacts.tokens import Sentences
+from vidgloss.artifacts.tokens import END, START, Sentences
 from vidgloss.errors import UserError
+from vidgloss.inference.decoder import Decoder
 from vidgloss.inference.sources import Clips, Sources
-from vidgloss.inference.translation import score_tokens, search_hypotheses, search_tokens, were_cut
+from vidgloss.inference.translation import score_tokens, search_tokens
 from vidgloss.nn.network import build_network, inherit_weights
 from vidgloss.settings.base import merged
 from vidgloss.settings.recipes import TranslationRecipe
@@ -184,11 +186,12 @@ def test_a_video_model_starts_as_its_text_model_and_its_search_and_loss_agree_on
     assert search_tokens(network, recipe, sources) != as_text
     assert search_tokens(network, recipe, Sources(sources.text)) == as_text
 
-    best = [found[0] for found in search_hypotheses(network, recipe, sources)]
-    ended = ~np.array(were_cut([each.tokens for each in best], recipe, sources.text.lengths))
-    forced = score_tokens(network, recipe, sources, targets := Sentences.of([each.tokens for each in best]))
-    searched = np.array([each.score for each in best]) * (targets.lengths + network.forced) / targets.lengths
-    assert ended.any() and searched[ended] == pytest.approx(forced[ended], rel=1e-3)
+    targets, decoder = Sentences.of([[5, 9, 7]] * 4), Decoder(network, recipe.search)
+    with torch.no_grad():
+        state, stepped = decoder.start(sources.batch(np.arange(4), torch.device("cpu"), 9)), 0
+        for previous, token in pairwise([START, 5, 9, 7, END]):
+            stepped += decoder.step(torch.full((4, 1), previous), state).whole().log_softmax(-1)[:, 0, token] / 4
+    assert score_tokens(network, recipe, sources, targets) == pytest.approx(stepped.numpy(), rel=1e-3)
 
 
 def test_lora_trains_only_its_adapters_and_leaves_a_plain_network_that_scores_the_same(checkpoint):

@@ -33,8 +33,9 @@ class Curve:
     def recipe(self) -> str:
         settings, card = self.settings, self.card
         rate = settings["finetuning_learning_rate" if card.parent else "learning_rate"]
+        size = size_of(settings) if "weights" in settings else size_of(settings).capitalize()
         return (
-            f"{size_of(settings).capitalize()}, {card.parameters:,} parameters. "
+            f"{size}, {card.parameters:,} parameters. "
             f"{settings['optimizer'].capitalize()} at {rate:g}, batches of {settings['batch_size']}, seed {card.seed}. "
             f"Epoch {card.training.best_epoch} of {card.training.epochs} was kept."
         )
@@ -67,7 +68,9 @@ class Panel:
 
 
 def learning_curves(cards: Sequence[ModelCard], colours: RunColours, captions: CaptionPlan | None) -> list[Panel]:
-    cards = sorted((card for card in cards if card.training.history), key=lambda card: card.name)
+    cards = sorted(
+        (card for card in cards if card.training.steps and card.training.history), key=lambda card: card.name
+    )
     masked_last = sorted(cards, key=lambda card: "/none/" not in card.name)
     translators = (_translator(card, colours) for card in masked_last if card.task == "translation")
     captioners = _captioners([card for card in cards if card.task == "captioning"], captions) if captions else ()
