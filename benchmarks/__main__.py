@@ -12,15 +12,16 @@ from typing import Any
 
 import torch
 
-from benchmarks.measuring import Mismatch, Setup, matmul_rate
+from benchmarks.measuring import Mismatch, Setup, matmul_rates
 from benchmarks.rows import FURTHER, FURTHER_ON_A_GPU, MAIN, Row
 from benchmarks.workloads import real_samples
 from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
 from vidgloss.nn.devices import default_device, describe_device
+from vidgloss.nn.precision import processor_features
 
 ROWS = MAIN | FURTHER
-COLUMNS = "{:20} {:>9} {:>9} {:12} {:>6} {:>9}  {}"
+COLUMNS = "{:24} {:>9} {:>9} {:12} {:>6} {:>9} {:9} {}"
 
 
 def main() -> None:
@@ -41,9 +42,9 @@ def main() -> None:
         os.environ["OMP_NUM_THREADS"] = "1"  # for the programs that rows start
         torch.set_num_threads(1)
     clock = "CPU time" if device.type == "cpu" else "wall time"
-    print(f"{describe_device(device)}; {clock}; samples: {real_samples() or 'generated'}", file=sys.stderr)
+    print(f"{describe_processor(device)}; {clock}; samples: {real_samples() or 'generated'}", file=sys.stderr)
     table = sys.stderr if arguments.json else sys.stdout
-    print(COLUMNS.format("name", "ours", "baseline", "unit", "ratio", "of limit", "").rstrip(), file=table)
+    print(COLUMNS.format("name", "ours", "baseline", "unit", "ratio", "of limit", "in", "").rstrip(), file=table)
     results, failed = [], False
     for name in arguments.names or [*MAIN, *(FURTHER_ON_A_GPU if device.type == "cuda" else ())]:
         try:
@@ -69,9 +70,9 @@ def measure(name: str, row: Row, device: torch.device, tiny: bool) -> dict[str, 
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory(prefix="vidgloss-benchmark-") as scratch:
         setup = Setup(device, tiny, Path(scratch))
-        before = matmul_rate(setup)
-        ours, baseline, flops, note = row.measure(setup)
-        limit = max(before, matmul_rate(setup))
+        before = matmul_rates(setup)
+        ours, baseline, flops, note, precision = row.measure(setup)
+        limit = max(before[precision], matmul_rates(setup)[precision])
     return {
         "name": name,
         "ours": ours,
@@ -81,8 +82,15 @@ def measure(name: str, row: Row, device: torch.device, tiny: bool) -> dict[str, 
         "share_of_limit": flops and ours * flops / limit,
         "flops_each": flops,
         "matmul_flops_per_second": limit,
+        "precision": precision,
+        "processor": describe_processor(device),
         "note": note,
     }
+
+
+def describe_processor(device: torch.device) -> str:
+    features = f" with {', '.join(processor_features()) or 'no wide instructions'}" if device.type == "cpu" else ""
+    return describe_device(device) + features
 
 
 def describe(result: dict[str, Any]) -> str:
@@ -91,7 +99,9 @@ def describe(result: dict[str, Any]) -> str:
         for value in (result["ours"], result["baseline"], result["ratio"])
     )
     share = f"{result['share_of_limit']:.0%}" if result["share_of_limit"] else ""
-    return COLUMNS.format(result["name"], ours, baseline, result["unit"], ratio, share, result["note"])
+    return COLUMNS.format(
+        result["name"], ours, baseline, result["unit"], ratio, share, result["precision"], result["note"]
+    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks import captioning, commands, decoding, frames, pretrained, published_captioning, translation
+from benchmarks import (
+    captioning,
+    commands,
+    decoding,
+    frames,
+    pretrained,
+    published_captioning,
+    simultaneous,
+    translation,
+)
 from benchmarks.measuring import Measured, Setup
 
 
@@ -25,6 +34,7 @@ MAIN = {
     "decode-ctranslate2-int8": Row(partial(decoding.against_ctranslate2, int8=True), "sentences/s", ("ctranslate2",)),
     "finetune-pretrained": Row(pretrained.finetune, "pairs/s"),
     "decode-pretrained": Row(pretrained.decode, "sentences/s"),
+    "simultaneous": Row(simultaneous.wait_k, "sentences/s"),
     "caption-train": Row(captioning.train_teacher, "events/s"),
     "caption-decode": Row(captioning.decode, "events/s"),
     "caption-pretrained": Row(published_captioning.caption_pretrained, "polls/s"),

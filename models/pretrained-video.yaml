@@ -15,10 +15,10 @@ training:
   decay: true
   source_masking: 0.3
   batch_size: 32
-  max_epochs: 3
+  max_epochs: 2
   epoch_size: 100000
   patience: 100
-  validate_every: 3
+  validate_every: 2
   validation_size: 500
   validation_beam: 1
 

@@ -11,10 +11,10 @@ training:
   warmup_steps: 20
   decay: true
   batch_size: 32
-  max_epochs: 3
+  max_epochs: 2
   epoch_size: 100000
   patience: 100
-  validate_every: 3
+  validate_every: 2
   validation_size: 500
   validation_beam: 1
 

@@ -64,6 +64,7 @@ def test_a_study_fine_tunes_a_published_model_and_its_video_model_finds_the_hidd
                 "training": training,
             },
         },
+        "simultaneous": {"enabled": True, "models": ["lora"], "policies": {"wait-k": [1], "agreement": []}},
         "translation": {
             **{"corpus": "things", "pair": "en-de", "masks": ["end40"], "pretraining": ["books"]},
             **{"models": ["plain", "lora", "sighted"], "skip": ["*/sighted/*/books*"]},
@@ -79,6 +80,10 @@ def test_a_study_fine_tunes_a_published_model_and_its_video_model_finds_the_hidd
     )
     right, wrong, _ = read_table(study / "tables/video-reliance")["chrf"]
     assert wrong < right - 20 and (study / "report.html").exists()
+
+    lags = read_table(study / "tables/simultaneous")
+    assert lags["policy"].tolist() == ["Wait-k", "Confidence", "Confidence", "Whole sentence"]
+    assert lags["laal"].iloc[-1] == 3 and (study / "figures/simultaneous.pdf").exists()
 
     runs = study / "translation/en-de"
     said = read_predictions(runs / "plain/end40/things/predictions/test.jsonl")

@@ -44,6 +44,7 @@ STUDIES = {
     "one file": GRID | ALONE | {"vatex.splits": "validation-only"},
     "ranking": GRID | ALONE | RANKING | {"opensubtitles.enabled": True},
     "videos": GRID | ALONE | {"vatex.video.source": "videos", "vatex.video.path": "v"},
+    "simultaneous": GRID | ALONE | {"simultaneous.enabled": True},
     "fast": GRID | {"recipe": "fast"},
     "captions": CAPTIONS,
     "youtube": CAPTIONS | {"captioning.video.source": "youtube"},
@@ -125,6 +126,15 @@ CHANGES = {
     "tokenizer.pieces": ("vatex", 300, "train_pieces"),
     "tokenizer.sample": ("vatex", 9, "train_pieces"),
     "tokenizer.min_word_count": ("vatex", 1, "train_words"),
+    "simultaneous.enabled": ("vatex", True, "+ report"),
+    "simultaneous.models": ("simultaneous", ["lstm"], "+ translation_table"),
+    "simultaneous.prefixes": ("simultaneous", 0.2, "train_translator translation_table"),
+    **{
+        f"simultaneous.policies.{name}": ("simultaneous", [1], "+ translation_table")
+        for name in ("wait-k", "agreement", "confidence")
+    },
+    "simultaneous.pace": ("simultaneous", 2, "translate_simultaneously translation_table"),
+    "simultaneous.whole_clip": ("simultaneous", True, "translate_simultaneously translation_table"),
     "translation.corpus": ("both", None, "+ report"),
     "translation.pretraining": ("split", ["opensubtitles"], "+ train_pieces translation_table"),
     "translation.pair": ("vatex", "zh-en", "+ translation_table"),

@@ -53,6 +53,13 @@ translation:
         layers: 1
         dropout: 0
 
+simultaneous:
+  enabled: true
+  models: [text, conformer]
+  prefixes: 0
+  policies: {wait-k: [1, 3], agreement: [2], confidence: []}
+  pace: 2
+
 captioning:
   video: {source: videos, path: results/demo/inputs/activitynet/videos, encoder: clip-b32}
   audio: {source: videos, path: results/demo/inputs/activitynet/videos, encoder: logmel}

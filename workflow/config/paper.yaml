@@ -88,6 +88,17 @@ translation:
   # `transformers` (all but the LSTM), a model's name, a corpus's name
   recipes: {}
 
+simultaneous:         # translating while the source is read, word by word
+  enabled: false      # true adds the table and the figure `simultaneous`
+  models: null        # null: those of translation.models
+  prefixes: 0.5       # each model gets a twin, of whose training sources this share stops early. 0: use them as they are
+  policies:           # the levels at which each is tried. [] leaves one out
+    wait-k: [1, 3, 5]
+    agreement: [2, 3]
+    confidence: [0.3, 0.6]
+  pace: 1             # the most target words written for each source word read. Chinese counts by character
+  whole_clip: false   # true shows all frames at once. Otherwise a clip unfolds as its sentence is read
+
 statistics:
   resamples: 1000     # of the bootstrap: 100 to 20,000
   confidence: 0.95

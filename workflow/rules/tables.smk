@@ -17,7 +17,8 @@ if "human-ranking" in WANTED and not RANKING.sheets and study.tables is None:
     if workflow.is_main_process:
         logger.info(f"Leaving out the table human-ranking, which needs {NO_RATINGS}.")
 
-RESULTS = [f"{STUDY}/figures/{name}.png" if name in FIGURES else f"{STUDY}/tables/{name}.md" for name in WANTED]
+RESULTS = [f"{STUDY}/tables/{name}.md" for name in WANTED if TABLES[name].is_table]
+RESULTS += [f"{STUDY}/figures/{name}.png" for name in WANTED if name in FIGURES]
 
 
 def table_inputs(wildcards):
@@ -46,7 +47,7 @@ rule make_table:
         md=shown("tables/{table}.md", table="{table}", format="Markdown"),
         tex=shown("tables/{table}.tex", table="{table}", format="LaTeX"),
     wildcard_constraints:
-        table="|".join(name for name in TABLES if name not in FIGURES),
+        table="|".join(name for name in TABLES if TABLES[name].is_table),
     params:
         plan=lambda wildcards: as_json(PLANS[wildcards.table].model_dump(exclude_defaults=True)),
         generated=str(study.generated),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 from vidgloss.artifacts.arrivals import arriving_lines
 from vidgloss.artifacts.files import STANDARD_INPUT
+from vidgloss.cli import simultaneous
 from vidgloss.errors import UserError
 from vidgloss.settings.recipes import Precision
 
@@ -46,6 +47,7 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--precision", choices=get_args(Precision), help="float32 is exact (default: the model's, or auto)"
     )
+    simultaneous.add_options(parser)
     parser.set_defaults(action=translate)
 
 
@@ -54,10 +56,15 @@ def translate(arguments: argparse.Namespace) -> None:
     from vidgloss.inference.videos import rows_of
     from vidgloss.text.subtitles import FORMATS, Subtitles, begin_subtitles
 
+    strategy = simultaneous.chosen_strategy(arguments)
     translator = Translator(arguments.model, pair=arguments.pair, precision=arguments.precision)
     path, beam = arguments.file, arguments.beam
     translator.check_request(arguments.video, arguments.without_video, beam)  # before any text is awaited
     name = "Standard input" if path == STANDARD_INPUT else str(path)
+    if strategy:
+        for output in simultaneous.outputs(translator, strategy, arguments, name):
+            _emit(*output)
+        return
 
     @cache
     def rows() -> Video | None:

@@ -63,6 +63,7 @@ NEEDS = {
     "predict_translations": Needs(6, 60, gpu=True, kept=True),
     "write_test_sources": LIGHT,
     "import_system": Needs(2, 15),
+    "translate_simultaneously": Needs(6, 240, gpu=True, kept=True),
     "score_translations": Needs(2, 15),
     "score_contrastive": Needs(6, 60, gpu=True),
     "estimate_quality": Needs(10, 120, gpu=True),

@@ -10,6 +10,7 @@ from vidgloss.catalog.models import label_of
 from vidgloss.runs import TEXT_ONLY, Mask, Run
 from vidgloss.settings.base import Settings
 from vidgloss.settings.extra_columns import CONTRASTIVE
+from vidgloss.settings.simultaneous import SimultaneousSettings, Timing
 from vidgloss.settings.study import Study
 from vidgloss.settings.tables import StatisticsSettings
 
@@ -93,6 +94,7 @@ class Plan(Settings):
         "ranking",
         "hyperparameters",
         "runtimes",
+        "simultaneous",
     ]
     title: str
     headings: list[str]
@@ -103,6 +105,7 @@ class Plan(Settings):
     scoring: Scoring | None = None
     rivals: list[Rival] = []  # in the order of their columns
     sheets: list[str] = []  # the rating sheets that came back
+    simultaneous: SimultaneousSettings | None = None
 
     @property
     def entries(self) -> list[Entry]:
@@ -126,6 +129,13 @@ class Plan(Settings):
         """The runs with their ancestors."""
         return list(dict.fromkeys(stage for run in self.runs if not run.given for stage in run.lineage))
 
+    def decodings(self) -> list[str]:
+        """The files of translations that the rows score."""
+        scored = [(run, entry.condition) for entry in self.entries for run in self.repeats_of(entry)]
+        if self.simultaneous:
+            return [log_path(*pair, timing) for pair in scored for timing in self.simultaneous.timings]
+        return [predictions_path(*pair) for pair in scored]
+
     def inputs(self) -> list[str]:
         """All that the table is made from, by its path in the study's folder."""
         paths = [model_path(run) for run in self.trainings]
@@ -141,6 +151,8 @@ class Plan(Settings):
                 paths += [scores_path(*pair, metric) for metric in learned for pair in scored]
             case "runtimes":
                 paths += [predictions_path(run) for run in self.runs]
+            case "simultaneous":
+                paths += [*self.decodings(), *(f"corpora/{run.corpus}" for run in self.runs)]
             case "ranking":
                 paths.append(RANKING_KEY)
         return list(dict.fromkeys(paths))
@@ -174,8 +186,12 @@ def model_path(run: Run) -> str:
     return f"translation/{run}/model"
 
 
-def predictions_path(run: Run) -> str:
-    return f"translation/{run}/predictions/test.jsonl"
+def predictions_path(run: Run, condition: str = "test") -> str:
+    return f"translation/{run}/predictions/{condition}.jsonl"
+
+
+def log_path(run: Run, condition: str, timing: Timing) -> str:
+    return f"translation/{run}/simultaneous/{condition}/{timing.name}.jsonl"
 
 
 def scores_path(run: Run, condition: str, metric: str = "") -> str:

@@ -29,6 +29,11 @@ def read_recipe_file(path: Path) -> Layer:
 
 
 def translation_recipe(study: Study, model: str, corpus: str | None = None) -> TranslationRecipe:
+    if original := study.twins.get(model):
+        like = translation_recipe(study, original, corpus)
+        # Prefixes hide the ends of sources already, and a text model and its video model must see the same.
+        training = like.training.model_copy(update={"prefixes": study.simultaneous.prefixes, "source_masking": 0})
+        return like.model_copy(update={"training": training})
     overrides = study.translation.recipes
     _refuse_unknown("translation.recipes", overrides, _translation_keys(study))
     line = ancestry(study.models, study.check_model(model))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vidgloss.catalog.base import unknown_name
 from vidgloss.errors import UserError
-from vidgloss.experiments import captioning, own, translation
+from vidgloss.experiments import captioning, own, simultaneous, translation
 from vidgloss.experiments.plans import Plan
 from vidgloss.settings.study import Study
 
@@ -19,6 +19,11 @@ class Definition(NamedTuple):
     own: Offer | None = None  # in a study of a user's corpora
     captions: Callable[[Study], AnyPlan] | None = None
     charts: str | None = None  # makes it a figure: a function from the table and the plan to charts and a caption
+    also_a_table: bool = False  # such a figure's points are a table too, of the same name
+
+    @property
+    def is_table(self) -> bool:
+        return self.also_a_table or not self.charts
 
     @property
     def task(self) -> str:
@@ -33,6 +38,7 @@ PRETRAINING = "mad.enabled or opensubtitles.enabled"
 OWN_MODEL = f"translation.corpus, and {MODEL} that can train on it (without video, only a text model can)"
 OWN_VIDEO = "a corpus with video, and a video model in translation.models"
 SUBSETS = "the key subset in its corpus's columns"
+SIMULTANEOUS = simultaneous.simultaneous, "simultaneous.enabled, and a model that can train on translation.corpus"
 NO_ROWS = Plan(kind="comparison", title="", headings=[], groups=[])
 
 TABLES = {
@@ -66,6 +72,13 @@ TABLES = {
     ),
     "contrastive": Definition(
         COMPARISON, own=(own.contrastive, f"the key contrastive in its corpus's columns, and {OWN_MODEL}")
+    ),
+    "simultaneous": Definition(
+        "simultaneous:simultaneous",
+        SIMULTANEOUS,
+        SIMULTANEOUS,
+        charts="simultaneous:trade_off_charts",
+        also_a_table=True,
     ),
     "caption-latency": Definition("caption_table:caption_table", captions=captioning.caption_plan),
     "caption-training": Definition(

@@ -1,7 +1,7 @@
 """A stored translation model, ready to use on sentences and subtitles."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +12,11 @@ import torch
 from vidgloss.artifacts.model import load_weights, read_model_card
 from vidgloss.artifacts.published import is_published
 from vidgloss.artifacts.tokens import Sentences
+from vidgloss.catalog.simultaneous import WAIT_K
 from vidgloss.errors import UserError
 from vidgloss.inference.decoder import Decoder
 from vidgloss.inference.published_translator import import_translator
+from vidgloss.inference.simultaneous import Interpreter, Strategy, Word
 from vidgloss.inference.sources import Clips, Sources
 from vidgloss.inference.translation import score_tokens, search_hypotheses, were_cut
 from vidgloss.inference.videos import Video, clips_within, rows_of
@@ -26,6 +28,7 @@ from vidgloss.settings.recipes import TranslationRecipe
 from vidgloss.text.sentences import join_text, split_sentences
 from vidgloss.text.subtitles import Subtitles, read_subtitles
 from vidgloss.text.tokenizers import Tokenizer, load_tokenizer
+from vidgloss.text.words import spoken_words
 
 Spans = Sequence[tuple[float, float]]
 MAX_BEAM = 200
@@ -73,6 +76,11 @@ class Translator:
     def decoder(self) -> Decoder:
         return Decoder(self.network, self.recipe.search)
 
+    @cached_property
+    def interpreter(self) -> Interpreter:
+        unit_length = bool(self.features and self.features.unit_length)
+        return Interpreter(self.decoder, self.recipe, self.tokenizer, self.languages, unit_length)
+
     def translate(
         self,
         sentences: Sequence[str],
@@ -90,6 +98,31 @@ class Translator:
         """
         self.check_request(video, without_video, beam)
         return _warning_of(*self.translate_lines(sentences, _places(sentences, spans), video, spans, beam))
+
+    def translate_simultaneously(
+        self,
+        words: str | Iterable[str | tuple[str, float]],
+        video: Video | None = None,
+        *,
+        wait: int | None = None,
+        policy: str = WAIT_K.name,
+        level: float | None = None,
+        pace: float = 1,
+        without_video: bool = False,
+    ) -> Iterator[Word]:
+        """One sentence's translation, word by word, as its source `words` arrive.
+
+        A word that comes as (text, seconds) lets the model see the video up to that time. Without, it sees all of it.
+        """
+        self.check_request(video, without_video, None)
+        strategy, spec = Strategy(policy, level, pace, wait), self.features
+        rows = rows_of(video, spec) if spec and video is not None else None
+
+        def frames(seconds: float) -> int:
+            return int(spec.rows_before(max(0, seconds)).clip(1, len(rows))) if spec and rows is not None else 0
+
+        heard = ((word, frames(seconds)) for word, seconds in spoken_words(words, self.language))
+        return self.interpreter.listen(heard, strategy, rows)
 
     def alternatives(
         self,

@@ -6,7 +6,8 @@ from torch import nn
 from vidgloss.errors import UserError
 
 BFLOAT16_FEATURES = ("avx512_bf16", "amx_bf16")
-INT8_FEATURES = ("avx512_vnni", "avx_vnni", "amx_int8")  # without them, sums of 8-bit products can overflow
+VNNI_FEATURES = ("avx512_vnni", "avx_vnni", "amx_int8")
+INT8_FEATURES = ("avx2", *VNNI_FEATURES)
 # On a CPU, a network with fewer weights than these spends more on converting numbers than it saves.
 FEWEST_FOR_BFLOAT16, FEWEST_FOR_INT8 = 500_000, 2_000_000
 
@@ -17,7 +18,7 @@ def choose_precision(
     """`wanted`, or for "auto" the fastest that is native here. Only a search, with `integers`, can take int8."""
     has_int8 = device.type == "cpu" and _has_any(INT8_FEATURES)
     if wanted == "int8" and not has_int8:
-        raise UserError("int8 needs a CPU with VNNI instructions, and this is none. Set the precision to auto.")
+        raise UserError("int8 needs a CPU with AVX2 or VNNI instructions, and this is none. Set the precision to auto.")
     if wanted != "auto":
         return wanted
     if device.type == "cuda":
@@ -33,13 +34,23 @@ def mixed_precision(device: torch.device, precision: str) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16")
 
 
+def weight_levels() -> int:
+    """Of int8 weights, on each side of zero. Without VNNI, pairs of products are summed in 16 bits, and must fit."""
+    return 127 if _has_any(VNNI_FEATURES) else 63
+
+
+def has_wide_registers() -> bool:
+    """With them, oneDNN's products of floats beat PyTorch's default ones, which on AMD's processors stop at AVX2."""
+    return _has_any(("avx512_f",))
+
+
 def linear_layers(network: nn.Module) -> list[nn.Linear]:
     return [module for module in network.modules() if type(module) is nn.Linear]
 
 
 def processor_features() -> list[str]:
     """Those of this CPU's that bear on speed."""
-    return [name for name in ("avx2", "avx512_f", *BFLOAT16_FEATURES, *INT8_FEATURES) if _has_any((name,))]
+    return [name for name in ("avx512_f", *BFLOAT16_FEATURES, *INT8_FEATURES) if _has_any((name,))]
 
 
 def _has_any(features: tuple[str, ...]) -> bool:

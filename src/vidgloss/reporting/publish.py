@@ -49,7 +49,11 @@ def publish_plan(path: Path, plan: AnyPlan, generated: bool) -> None:
     )
     settings, ids = plan.model_dump(mode="json", exclude_defaults=True), {"test": body.ids} if body.ids else {}
     seeds = [card.seed for card in cards.values()]
-    charts = reporting_code(definition.charts)(table, plan)[0] if definition.charts else None
+    charts = (
+        reporting_code(definition.charts)(table, plan)[0]
+        if definition.charts and path.parent.name == "figures"
+        else None
+    )
     publish_table(path, table, charts, inputs=inputs, settings=settings, seeds=seeds, ids=ids)
 
 
@@ -71,8 +75,7 @@ def _annotated(study: Path, body: Body, plan: Plan, cards: list[ModelCard]) -> B
         notes.append(f"The paper's figures are from {plan.source} of {CITATION}{own_split}.")
     if not cards:
         return replace(body, notes=notes)
-    scored = [(run, entry.condition) for entry in plan.entries for run in plan.repeats_of(entry)]
-    files = (study / f"translation/{run}/predictions/{condition}.json" for run, condition in scored if body.ids)
+    files = [study / name for name in plan.decodings()] if body.ids else []
     precisions = describe_precisions(cards, map(prediction_details, filter(Path.exists, files)))
     stamps = {"Recipe": describe_recipes(cards)} | ({"Precision": precisions} if precisions else {})
     return replace(body, notes=notes, stamps=body.stamps | stamps)

@@ -46,6 +46,7 @@ class TrainingSettings(Settings):
     validation_size: PositiveInt = 10_000  # a larger validation split is sampled down to this
     validation_beam: PositiveInt | None = unless_set(None)  # by default 5 for a translator, and 1 for a captioner
     source_masking: Rate = unless_set(0)  # the share of training sources that lose their end to masks, anew each time
+    prefixes: Rate = unless_set(0)  # the share of training sources that stop after a random word, anew each time
     precision: Literal["auto", "float32", "bfloat16"] = unless_set("auto")
 
 

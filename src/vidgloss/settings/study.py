@@ -15,6 +15,7 @@ from vidgloss.settings.captioning import CaptioningSettings
 from vidgloss.settings.corpora import CometSettings, MadSettings, MsrVttSettings, OpenSubtitlesSettings
 from vidgloss.settings.models import CAPTIONERS, Models
 from vidgloss.settings.own import Corpora, Layout, check_language
+from vidgloss.settings.simultaneous import ON_PREFIXES, SimultaneousSettings
 from vidgloss.settings.tables import MaskName, Pair, RankingSettings, StatisticsSettings
 from vidgloss.settings.video import UserPath, VideoSettings
 
@@ -76,6 +77,7 @@ class Study(Settings):
     comet: CometSettings
     tokenizer: TokenizerSettings
     translation: TranslationSettings
+    simultaneous: SimultaneousSettings
     statistics: StatisticsSettings
     ranking: RankingSettings
     captioning: CaptioningSettings
@@ -115,7 +117,17 @@ class Study(Settings):
     @property
     def model_names(self) -> list[str]:
         """Of all the translators that it can train."""
-        return [name for name in {**MODELS, **self.models} if name not in CAPTIONERS]
+        return [name for name in {**MODELS, **self.models, **self.twins} if name not in CAPTIONERS]
+
+    @property
+    def simultaneous_models(self) -> list[str]:
+        chosen = self.translation.models if self.simultaneous.models is None else self.simultaneous.models
+        return chosen if self.simultaneous.enabled else []
+
+    @property
+    def twins(self) -> dict[str, str]:
+        """The models that are trained on prefixes for simultaneous translation, each with the one that it is like."""
+        return {model + ON_PREFIXES: model for model in self.simultaneous_models if self.simultaneous.prefixes}
 
     def check_model(self, name: str, setting: str = "") -> str:
         if name not in self.model_names:
@@ -155,6 +167,14 @@ class Study(Settings):
         for section, names in (("translation", self.translation.models), ("ranking", self.ranking.models)):
             for name in names:
                 self.check_model(name, f"{section}.models: ")
+        plain = [name for name in self.model_names if name not in self.twins]
+        for name in self.simultaneous_models:
+            if name + ON_PREFIXES in self.twins.keys() & self.models.keys():
+                raise ValueError(
+                    f"models.{name}{ON_PREFIXES}: simultaneous translation needs that name. Choose another"
+                )
+            if name not in plain:
+                raise ValueError(f"simultaneous.models: {unknown_name('model', name, plain, list_all=True)}")
         return self
 
     @model_validator(mode="after")

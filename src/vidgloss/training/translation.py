@@ -13,10 +13,13 @@ from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_tokens
 from vidgloss.nn.batching import Indices, shuffled_batches
 from vidgloss.nn.network import Inputs, Network
+from vidgloss.runs import Run, languages_of
 from vidgloss.settings.recipes import SearchSettings, TranslationRecipe
 from vidgloss.text.masking import MASK
 from vidgloss.text.tokenizers import Tokenizer
+from vidgloss.text.words import word_boundaries
 from vidgloss.training.losses import Forced, token_loss
+from vidgloss.training.prefixes import with_prefixes
 from vidgloss.training.source_masking import with_masked_ends
 from vidgloss.training.trainer import Task
 
@@ -58,13 +61,17 @@ def translation_task(
         beam=settings.validation_beam or VALIDATION_BEAM, max_tokens=positions, precision=settings.precision
     )
     validating = recipe.model_copy(update={"search": search})
+    boundaries = word_boundaries(tokenizer, languages_of(Run.parse(name).pair)[0]) if settings.prefixes else None
 
     def plan(random: np.random.Generator) -> list[Indices]:
         groups = train.clip_of if settings.group_by_clip else None
         return shuffled_batches(examples, settings.batch_size, random, groups)
 
     def load(batch: Indices, random: np.random.Generator) -> Batch:
-        inputs, targets = train.sources.batch(batch, device, positions), Forced.gather(train.targets, batch, device)
+        sources, rows = train.sources, batch
+        if boundaries is not None:
+            sources, rows = with_prefixes(sources, batch, settings.prefixes, boundaries, random), np.arange(len(batch))
+        inputs, targets = sources.batch(rows, device, positions), Forced.gather(train.targets, batch, device)
         if settings.source_masking:
             inputs = with_masked_ends(inputs, settings.source_masking, tokenizer.encode([MASK])[0][-1], random)
         return inputs.read_by(targets.previous), targets

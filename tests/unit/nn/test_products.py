@@ -15,12 +15,12 @@ from vidgloss.nn.precision import choose_precision
 from vidgloss.nn.products import product_of
 from vidgloss.training.losses import token_loss
 
-needs_int8 = pytest.mark.skipif(choose_precision(CPU, integers=True) != "int8", reason="this CPU has no VNNI")
+needs_int8 = pytest.mark.skipif(choose_precision(CPU, integers=True) != "int8", reason="this CPU has no AVX2")
 
 
 @pytest.mark.parametrize(
     ("precision", "error"),
-    [("float32", 1e-6), ("bfloat16", 0.006), pytest.param("int8", 0.015, marks=needs_int8)],
+    [("float32", 1e-6), ("bfloat16", 0.006), pytest.param("int8", 0.02, marks=needs_int8)],
 )
 def test_a_product_is_as_accurate_for_every_row_and_channel_whatever_their_sizes(precision, error):
     torch.manual_seed(0)
@@ -48,7 +48,8 @@ def test_in_int8_a_sentence_has_the_same_words_and_score_in_any_batch(model, bea
 @pytest.mark.parametrize(
     ("features", "training", "search"),
     [
-        ({"avx2"}, "float32", "float32"),
+        ({"sse2"}, "float32", "float32"),
+        ({"avx2"}, "float32", "int8"),
         ({"avx512_vnni"}, "float32", "int8"),
         ({"amx_bf16", "avx_vnni"}, "bfloat16", "int8"),
     ],

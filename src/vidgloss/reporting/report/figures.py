@@ -1,4 +1,4 @@
-"""The captioning study's figures, each with its caption and the files to take it away in."""
+"""A study's figures, each with its caption and the files to take it away in."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +42,7 @@ class Figure:
         return "\n".join([*lines, "\\end{figure*}\n"])
 
 
-def read_figure(path: Path, plan: CaptionPlan) -> Figure:
+def read_figure(path: Path, plan: CaptionPlan | None) -> Figure:
     points, _ = load_table(path.with_suffix(".json"))
     charts, caption = reporting_code(str(TABLES[path.stem].charts))(points, plan)
     return Figure(path, points, charts, f"{caption} {COINCIDING}")

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vidgloss.catalog.metrics import metrics_of
+from vidgloss.catalog.metrics import Metric, metrics_of
 from vidgloss.catalog.policies import CONSTANT, DETECTOR, SECONDS, WHOLE, Policy
 from vidgloss.reporting.caption_figures import QUALITY
 from vidgloss.reporting.report.differences import Difference, Verdict, tally, with_interval
 from vidgloss.reporting.report.results import Decoding, Scored, StoredTable, precedence
 from vidgloss.reporting.report.video import VideoEffect
+from vidgloss.reporting.simultaneous import RIVALS
+
+SAVED = Metric(name="saved", heading="words", code="", digits=2)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ def findings(tables: Sequence[StoredTable], rows: Sequence[Scored], effects: Seq
         *_summed_up("Does the model use its clip?", [effect.control for effect in effects], yes=Verdict.LOSS),
         *_summed_up("Does pretraining help?", _pretraining(rows)),
         *_summed_up("Does video in pretraining help?", _ablation(tables)),
+        *_summed_up("Does video save delay?", [gain for stored in tables for gain in _delay_saved(stored)]),
         *(finding for stored in tables if stored.name == "caption-latency" for finding in _captioning(stored)),
     ]
 
@@ -82,6 +86,16 @@ def _ablation(tables: Sequence[StoredTable]) -> list[Difference | None]:
         if stored.plan and stored.plan.kind == "ablation"
         for row in reversed(stored.table.rows)
     ]
+
+
+def _delay_saved(stored: StoredTable) -> Iterator[Difference | None]:
+    """In simultaneous translation, each point of a video model against the text model, or else against a wrong clip."""
+    if not (stored.plan and stored.plan.simultaneous):
+        return
+    for row in stored.table.rows:
+        one = f"Delay saved at equal {stored.metric.heading} by {row['model']} ({row['policy']}, {row['level']})"
+        gains = (Difference.of(stored.name, one, rival, row, f"vs_{key}", SAVED) for key, rival in RIVALS.items())
+        yield next(filter(None, gains), None)
 
 
 def _captioning(stored: StoredTable) -> Iterator[Finding]:

@@ -29,6 +29,7 @@ from vidgloss.reporting.report.subject import subjects
 from vidgloss.reporting.report.terms import terms_in
 from vidgloss.reporting.report.thumbnails import thumbnails
 from vidgloss.reporting.report.translation_examples import translation_sets
+from vidgloss.reporting.report.unfolding import unfoldings
 from vidgloss.reporting.report.video import video_effects, video_table
 
 PACKAGE = "vidgloss.reporting.report"
@@ -54,7 +55,7 @@ def render_report(folder: Path, results: Sequence[str], captions: CaptionPlan | 
     events = events_folder(record, jobs)
     sets = [*translation_sets(record, tables, colours)]
     sets += caption_sets(record, events, captions) if events and captions else []
-    figures = [read_figure(path, captions) for path in paths if path.suffix == ".png" and captions]
+    figures = [read_figure(path, captions) for path in paths if path.suffix == ".png"]
     panels = learning_curves(cards, colours, captions)
     wording = [text for stored in tables for text in _wording(stored.table)]
     wording += [term for figure in figures for term in (figure.caption, *(line.label for line in figure.legend))]
@@ -67,6 +68,7 @@ def render_report(folder: Path, results: Sequence[str], captions: CaptionPlan | 
         tables=tables,
         figures=figures,
         examples=[own.packed(thumbnails(record, own.corpus, own.pictured, threads)) for own in sets],
+        unfoldings=list(unfoldings(folder, tables)),
         cards=cards,
         panels=panels,
         corpora=dict(sorted(corpora.items())),

@@ -5,6 +5,7 @@ import re
 from vidgloss.catalog.metrics import METRICS
 from vidgloss.catalog.models import BUILT_IN
 from vidgloss.catalog.policies import POLICIES
+from vidgloss.catalog.simultaneous import WRITING_POLICIES
 
 WHOLE_TERM = r"(?<![A-Za-z]){}(?![\w-])"  # BLEU in ΔBLEU, and not in BLEU-4
 # Term: the pattern that finds it in a text, and its meaning.
@@ -15,6 +16,10 @@ TERMS = {
     "MAD": ("MAD", "Audio descriptions of films, machine-translated. Its licence keeps its text off this page."),
     "OpenSubtitles": ("OpenSubtitles", "Translated subtitles, without video."),
     "Latency": ("[Ll]atency", "The time waited before a caption, as a share of the events' length."),
+    "LAAL": (
+        "LAAL",
+        "By how many source words a simultaneous translation lags, on average. AL, DAL and YAAL are its kin.",
+    ),
     "Teacher": ("[Tt]eacher", "A captioner that is trained on whole events."),
     "Student": ("[Ss]tudent", "A captioner of events' beginnings, whose end detector decides when to speak."),
     "ST": (r"\bST\b", "Student-teacher learning. Without it (w/o ST), the student does not imitate the teacher."),
@@ -31,7 +36,9 @@ def terms_in(*texts: str) -> dict[str, str]:
     metrics = (metric for metric in METRICS.values() if metric.summary)
     declared = {m.heading: f"{m.summary.rstrip('.')}. {m.better.title()} is better" for m in metrics}
     declared |= {model.label: model.summary for model in BUILT_IN}
-    declared |= {policy.label: policy.summary for policy in POLICIES.values() if policy.summary}
+    declared |= {
+        policy.label: policy.summary for policy in (*POLICIES.values(), *WRITING_POLICIES.values()) if policy.summary
+    }
     terms = {
         term: (WHOLE_TERM.format(re.escape(term)), meaning.rstrip(".") + ".") for term, meaning in declared.items()
     }
