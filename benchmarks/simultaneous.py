@@ -117,9 +117,9 @@ class Afresh:
         """Each word that a boundary follows, with where it stops. A last word with a full stop is left out."""
         words, start = [], 0
         for stop, token in enumerate(tokens):
-            if token in self.boundaries and (word := self.tokenizer.decode(tokens[start:stop], True).strip()):
-                if token != self.end or not word.rstrip(CLOSERS).endswith(FULL_STOPS):
-                    words.append((word, start := stop))
+            word = self.tokenizer.decode(tokens[start:stop], True).strip() if token in self.boundaries else ""
+            if word and (token != self.end or not word.rstrip(CLOSERS).endswith(FULL_STOPS)):
+                words.append((word, start := stop))
             if token == self.end:
                 break
         return words

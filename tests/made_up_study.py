@@ -24,7 +24,7 @@ from vidgloss.settings.study import Study
 
 ROOT = Path(__file__).resolve().parents[1]
 DEFAULTS = yaml.safe_load((ROOT / "workflow/config/paper.yaml").read_text())
-PAPERS_TABLES = {name for name, definition in TABLES.items() if definition.paper}
+PAPERS_TABLES = {name for name, definition in TABLES.items() if definition.paper} - {"simultaneous"}
 SEGMENTS = [
     {
         "id": f"clip{clip}/{sentence}",

@@ -130,7 +130,7 @@ CHANGES = {
     "simultaneous.models": ("simultaneous", ["lstm"], "+ translation_table"),
     "simultaneous.prefixes": ("simultaneous", 0.2, "train_translator translation_table"),
     **{
-        f"simultaneous.policies.{name}": ("simultaneous", [1], "+ translation_table")
+        f"simultaneous.policies.{name}": ("simultaneous", [1], "translate_simultaneously translation_table")
         for name in ("wait-k", "agreement", "confidence")
     },
     "simultaneous.pace": ("simultaneous", 2, "translate_simultaneously translation_table"),
@@ -290,9 +290,11 @@ def edit_model_file(monkeypatch, file, setting):
     """Give a setting another valid value."""
     value = reduce(dict.get, setting.split("."), MODEL_FILES[file])
     others = {"adam": "muon", "muon": "adam", "conformer": "transformer", "transformer": "conformer", None: 64}
-    others["gain"] = "accuracy"
+    others |= {"gain": "accuracy", "hf:google-t5/t5-small": "hf:a/b"}
     if isinstance(value, bool):
         value = not value
+    elif value == 0 and "dropout" in setting:
+        value = 0.1
     elif isinstance(value, int):
         value = value + 2 if "kernel" in setting else 2 * value or 1
     else:

@@ -11,9 +11,9 @@ from vidgloss.runs import Run
 from vidgloss.settings.study import Study
 
 
-def against_text(study: Study) -> Contest:
+def against_text(study: Study, models: Iterable[str] | None = None) -> Contest:
     """A video model meets a trained text model that starts from the same weights: a built-in one, or the first."""
-    recipes = {model: translation_recipe(study, model) for model in study.translation.models}
+    recipes = {model: translation_recipe(study, model) for model in models or study.translation.models}
     texts = [model for model, recipe in recipes.items() if not recipe.uses_video and recipe.training.max_epochs]
     texts.sort(key=lambda model: model not in MODELS)
 

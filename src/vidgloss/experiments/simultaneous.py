@@ -15,8 +15,7 @@ def simultaneous(study: Study) -> Plan:
     settings, corpus = study.simultaneous, str(study.translation.corpus)
     labels = {_trained_on_prefixes(study, model): label_of(model) for model in study.simultaneous_models}
     runs = {model: run for model in labels for run in runs_of(study, model, "none", [SCRATCH])}
-    shown = study.translation.model_copy(update={"models": list(runs)})
-    contest = against_text(study.model_copy(update={"translation": shown}))
+    contest = against_text(study, runs)
 
     def entries(model: str) -> list[Entry]:
         if not (run := runs[model]).sees_video:

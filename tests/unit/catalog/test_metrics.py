@@ -38,7 +38,7 @@ def test_a_users_metric_gets_its_column_interval_and_differences(tmp_path):
     assert table.rows[1]["delta_slips"].value == pytest.approx(slips("text/none/mad+vatex") - first)
     assert row["vs_text_slips"].value == pytest.approx(row["slips"].value - slips("text/none/mad+vatex"))
     assert row["chrf"].significant is not None and row["slips"].significant is None
-    assert "Slips slips|1" in " ".join(table.notes) and not table.stamps.keys() - {"Recipe"}
+    assert "Slips slips|1" in " ".join(table.notes) and not table.stamps.keys() - {"Recipe", "Precision"}
     assert "ΔSlips" in [
         column.heading for column in build_table(tmp_path, "video-ablation", **choosing("slips")).columns
     ]

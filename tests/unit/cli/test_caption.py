@@ -12,12 +12,13 @@ import pytest
 from sample_videos import numbered_video
 from stored_captioners import save_captioner
 
-from vidgloss.media.encoders import encoder_spec
+from vidgloss.media.encoders import encoder_spec, load_encoder
 
 
 @pytest.mark.parametrize(("ending", "status"), [("Ctrl-C", 130), ("closed output", 141)])
 def test_the_first_caption_comes_before_the_input_ends_and_ffmpeg_ends_with_us(tmp_path, ending, status):
     model = save_captioner(tmp_path / "model", {"video": encoder_spec("clip-b32"), "audio": encoder_spec("logmel")})
+    load_encoder("clip-b32").fetch()  # or the command would say that it downloads
     stream = numbered_video(tmp_path / "a.mkv", 20, "-c:a", "aac", "-b:a", "8k", "-ar", 8000, tone=440).read_bytes()
     command = [sys.executable, "-m", "vidgloss", "caption", model, "-", "--starts", "1,15", "--threshold", "0"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -15,6 +15,7 @@ from vidgloss.errors import UserError
 from vidgloss.inference import translator as translating
 from vidgloss.inference.translator import Translator
 from vidgloss.inference.videos import clips_within
+from vidgloss.search.beam import Hypothesis
 from vidgloss.text.tokenizers import WordTokenizer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Split or reword")  # random weights seldom finish a sentence
@@ -55,9 +56,10 @@ def capitals(monkeypatch):
 
     def search(network, recipe, sources):
         searches.append(["".join(map(chr, sources.text[number])) for number in range(len(sources.text))])
-        return [[*map(ord, text.replace("x", "").upper())][: recipe.search.max_tokens] for text in searches[-1]]
+        outputs = ([*map(ord, text.replace("x", "").upper())][: recipe.search.max_tokens] for text in searches[-1])
+        return [[Hypothesis(tokens, 0)] for tokens in outputs]
 
-    monkeypatch.setattr(translating, "search_tokens", search)
+    monkeypatch.setattr(translating, "search_hypotheses", search)
     monkeypatch.setattr(WordTokenizer, "encode", lambda _, texts: [[*map(ord, text)] for text in texts])
     monkeypatch.setattr(WordTokenizer, "decode", lambda _, ids: "".join(map(chr, ids)))
     return searches

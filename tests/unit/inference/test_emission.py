@@ -1,11 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from vidgloss.catalog.policies import SECONDS, SHARE
-from vidgloss.inference.captioning import CaptionModel
 from vidgloss.inference.emission import Polls
+from vidgloss.inference.events import Events
 
 
 def make_polls(spans, times):
@@ -31,7 +29,7 @@ def test_the_first_poll_above_the_threshold_emits_or_else_the_end():
 
 
 def cut_levels(polls, policy):
-    return CaptionModel.levels(None, policy, SimpleNamespace(polls=polls))  # a cut asks nothing of a model
+    return Events.levels(None, policy, polls, draft=str)  # a cut asks nothing of the rows or of a model
 
 
 @pytest.mark.parametrize("latency", [0.1, 0.234, 0.5, 0.77, 1])

@@ -108,7 +108,7 @@ def test_an_event_takes_the_next_frame_for_one_that_a_live_source_lost_and_says_
     monkeypatch.setattr(logging.getLogger("vidgloss"), "propagate", True)
     captions = captioner.caption(f"file:{video}", [(0, 4), (1, 2)], policy="whole")
     assert list(captions) == [(0, 4, afresh(captioner, [0, 2.8]), False)]
-    assert caplog.text.count("outruns the model") == 1
+    assert sum("outruns the model" in record.message for record in {*caplog.records}) == 1
 
 
 def test_closing_ends_ffmpeg_and_the_reader_though_the_pipe_is_silent(captioner, video, tmp_path):

@@ -11,7 +11,7 @@ from vidgloss.inference.sources import Sources
 from vidgloss.inference.translation import search_hypotheses
 from vidgloss.nn.layers import attend
 from vidgloss.nn.packing import Packed, Packing
-from vidgloss.nn.precision import choose_precision
+from vidgloss.nn.precision import choose_precision, weight_levels
 from vidgloss.nn.products import product_of
 from vidgloss.training.losses import token_loss
 
@@ -20,7 +20,11 @@ needs_int8 = pytest.mark.skipif(choose_precision(CPU, integers=True) != "int8", 
 
 @pytest.mark.parametrize(
     ("precision", "error"),
-    [("float32", 1e-6), ("bfloat16", 0.006), pytest.param("int8", 0.02, marks=needs_int8)],
+    [
+        ("float32", 1e-6),
+        ("bfloat16", 0.006),
+        pytest.param("int8", 0.015 if weight_levels() == 127 else 0.025, marks=needs_int8),
+    ],
 )
 def test_a_product_is_as_accurate_for_every_row_and_channel_whatever_their_sizes(precision, error):
     torch.manual_seed(0)

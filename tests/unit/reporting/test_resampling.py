@@ -29,7 +29,8 @@ def trials(folder, sizes, effect, shift=0):
     """The difference between two systems in many studies, each with clips of new videos."""
     plan, video = plan_of("mad-pretraining"), np.repeat(np.arange(len(sizes)), sizes)
     clips = [f"film{film} {start}.0 {start + 1}.0" for start, film in enumerate(video)]
-    scores = TranslationScores(bleu=0, chrf=0, signatures={}, mask_rate=0, ids=[], clips=clips, counts={})
+    ids = [*map(str, range(len(clips)))]
+    scores = TranslationScores(bleu=0, chrf=0, signatures={}, mask_rate=0, ids=ids, clips=clips, counts={})
     write_translation_scores(folder / scores_path(plan.runs[0], "test"), scores)
     board, generator = Scoreboard(folder, plan), np.random.default_rng(0)
     for _ in range(TRIALS):

@@ -70,6 +70,7 @@ def test_a_model_that_is_two_words_ahead_saves_two_words(tmp_path):
     stored = StoredTable("simultaneous", Table(title="", columns=body.columns, rows=body.rows, generated=True), plan)
     (chart,), _ = trade_off_charts(stored.table, None)
     assert [(line.dashed, len(line.points)) for line in chart.lines] == [(False, 4), (False, 4), (True, 4)]
-    assert [finding.answer for finding in findings([stored], [], [])] == ["Yes."]
+    (finding,) = findings([stored], [], [])  # at k = 5, both models know the whole reference
+    assert "+2.00\xa0words" in finding.evidence and "a gain in 2, no measurable difference in 1" in finding.context
     first, *_ = unfoldings(tmp_path, [stored])
     assert [written[0] for _, written in first.steps["Wait-k, k = 3"][:3]] == ["", "", SEGMENTS[0]["zh"][0]]

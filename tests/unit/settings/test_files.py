@@ -64,7 +64,8 @@ def refusal(path, text):
         ("mad:\n  enabled: true\n  filter:\n    treshold: 1", "Did you mean 'threshold'? (my.yaml, line 4)"),
         (
             "translation:\n  models:\n    - text\n    - conformr",
-            "Did you mean 'conformer'? Choose from: lstm, text, transformer, conformer. (my.yaml, line 2)",
+            "Did you mean 'conformer'? Choose from: lstm, text, transformer, conformer, published, pretrained, "
+            "pretrained-video. (my.yaml, line 2)",
         ),
         ("seed: 1\ntranslation:\n  corpus: vatx", "Did you mean 'vatex'? (my.yaml, line 3)"),
         (
