@@ -34,6 +34,7 @@ integration: $(INSTALLED)
 gpu-check: $(INSTALLED)
 	$(BIN)/python -c 'import torch; from vidgloss.nn.devices import check_gpu; check_gpu(torch.device("cuda"))'
 	$(BIN)/python -m pytest tests/gpu tests/unit/training/test_graphs.py
+	$(BIN)/python -m benchmarks train-video train-video-32 train-text-tuned decode-video caption-train
 
 benchmarks: $(INSTALLED)
 	$(BIN)/python -m benchmarks
