@@ -20,7 +20,7 @@ def test_the_report_holds_every_table_figure_and_model(demo, page):
     assert "generated stand-ins" in text_of(page.find("body/header"))
     tables = {card.get("id") for card in page.iterfind(".//section[@id='tables']/article")}
     assert tables == {f"table-{path.stem}" for path in demo.glob("tables/*.md")}
-    assert len(page.findall(".//figure")) == len(list(demo.glob("figures/*.png"))) == 2
+    assert len(page.findall(".//figure")) == len(list(demo.glob("figures/*.png"))) == 3
     curves = {text_of(title) for panel in with_class(page, "panel") for title in panel.iter("title")}
     assert curves == {"/".join(path.relative_to(demo).parts[1:-2]) for path in demo.glob("**/model/model.json")}
 

@@ -201,7 +201,7 @@ def test_the_demos_first_screen_has_its_subject_and_every_finding(visit, demo):
     for link in page.locator(".findings a").all():
         link.click()
         expect(page.locator(f"{link.get_attribute('href')} h3")).to_be_in_viewport()
-    assert page.locator(".findings a").count() == 6
+    assert page.locator(".findings a").count() == 7
 
 
 def test_no_view_of_the_demo_starts_empty_or_lacks_frames(visit, demo):

@@ -103,7 +103,7 @@ class CaptionScorer:
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Tokenize texts that later calls will meet, all at once: Java is slow to start."""
-        new = [text for text in dict.fromkeys([UNMATCHED, *texts]) if text not in self._tokenized]
+        new = [text for text in dict.fromkeys([UNMATCHED, "", *texts]) if text not in self._tokenized]
         tokenized = ptb_tokenize(new)
         self._normalized.update(zip(new, normalize_for_meteor(tokenized), strict=True))
         self._tokenized.update(zip(new, tokenized, strict=True))

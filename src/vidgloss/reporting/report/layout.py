@@ -49,8 +49,13 @@ def parts(table: Table) -> list[Table]:
         rows = [row for row in table.rows if any(row.get(column.key) is not None for column in columns)]
         return table.model_copy(update={"columns": [*labels, *columns], "rows": rows})
 
+    def pieces(topic: list[Column]) -> list[Sequence[Column]]:
+        """Where a topic is too wide, the paper's figures stand apart."""
+        kinds = [topic] if len(topic) <= room else [list(kind) for _, kind in groupby(topic, lambda c: c.is_papers)]
+        return [some for kind in kinds for some in batched(kind, room, strict=False)]
+
     room = MAX_COLUMNS - len(labels)
-    return [part(some) for _, topic in groupby(others, _topic) for some in batched(topic, room, strict=False)]
+    return [part(some) for _, topic in groupby(others, _topic) for some in pieces(list(topic))]
 
 
 def _topic(column: Column) -> int:
