@@ -17,7 +17,7 @@ from vidgloss.nn.packing import Packing
 from vidgloss.nn.transformer import INITIAL_STD, Transformer
 
 STEEP = 1e6
-CLOCK_GAIN = 50  # makes the clock about as large as the other channels, so that int8 rounds neither away
+CLOCK_GAIN = 120  # makes the clock about as large as the other channels, so that int8 rounds neither away
 
 
 def _silence(network: nn.Module, prefixes: tuple[str, ...], channels: list[int]) -> None:

@@ -62,7 +62,7 @@ class Decoder:
             weights = logits.weight.split(CPU_PIECE)
             biases = [None] * len(weights) if logits.bias is None else (logits.bias / LN2).split(CPU_PIECE)
             self._output = [product_of(*piece, self.precision) for piece in zip(weights, biases, strict=True)]
-        return logits._replace(pieces=self._pieces)
+        return logits._replace(pieces=self._pieces, rounded=self.precision != "float32")
 
     def _pieces(self, rows: Tensor) -> Iterator[Tensor]:
         prepared = self._output[0].prepare(rows / LN2)

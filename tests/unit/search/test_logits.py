@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from vidgloss.search.logits import Logits
+from vidgloss.search.logits import LN2, Logits
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
@@ -49,3 +49,15 @@ def test_mixed_precision_gives_float32_scores(device):
         found, tokens = logits.best(6)
     assert found.dtype == torch.float32
     torch.testing.assert_close(found, logits.whole().log_softmax(dim=-1).gather(-1, tokens), atol=0.2, rtol=0)
+
+
+def test_the_best_of_rounded_logits_are_scored_again_exactly():
+    torch.manual_seed(0)
+    exact = Logits(torch.randn(4, 2, 16), 3 * torch.randn(300, 16), torch.randn(300))
+    noisy = (exact.whole().flatten(0, 1) + 0.2 * torch.randn(8, 300)) / LN2
+    rounded = exact._replace(pieces=lambda _: iter(noisy.clone().split(128, dim=1)))
+    (expected, tokens), (scores, found) = exact.best(3), rounded._replace(rounded=True).best(3)
+    assert (
+        torch.equal(found, tokens)
+        and (scores - expected).abs().max() < 0.005 < (rounded.best(3)[0] - expected).abs().mean()
+    )
