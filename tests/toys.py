@@ -54,8 +54,8 @@ def tiny_recipe(model, beam=3, max_tokens=12, training=None, **architecture):
 
 
 def new_network(recipe, vocabulary, video_width):
-    """With random numbers in place of what a published model's files would give."""
-    network = build_network(recipe.architecture, vocabulary, video_width)
+    """With random numbers in place of what a published model's files would give, and one more token for its mask."""
+    network = build_network(recipe.architecture, vocabulary + bool(recipe.architecture.published), video_width)
     for name, tensor in network.state_dict().items() if recipe.architecture.published else ():
         if name.endswith(("embedding", "positions", "by_distance", "output_bias")):
             tensor.normal_(std=0.5)

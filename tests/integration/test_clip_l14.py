@@ -18,7 +18,13 @@ def test_the_workflow_gives_open_clips_own_rows(workflow, real_data, tmp_path):
     (tmp_path / "resources/vatex/vatex_validation_v1.0.json").write_text(json.dumps(entries))
     (tmp_path / f"resources/{video_id}.mp4").symlink_to(video)
     settings = {"splits": "validation-only", "video": {"source": "videos", "path": "resources", "shards": 1}}
-    workflow(tmp_path, "results/paper/features/vatex", "--max-threads", "2", settings={"vatex": settings})
+    workflow(
+        tmp_path,
+        "results/paper/features/vatex",
+        "--max-threads",
+        "2",
+        settings={"vatex": settings, "precision": "float32"},
+    )
     rows = FeatureStore(tmp_path / "results/paper/features/vatex").read(video_id)
     assert rows.shape == (5, 768)
 

@@ -31,7 +31,10 @@ def test_the_caption_finding_quotes_the_table(demo, page):
     for method in ("Proposed", "Cut after fixed seconds"):
         assert "{meteor:.1f} METEOR [{meteor_low:.1f}, {meteor_high:.1f}]".format(**rows.loc[method]) in finding
     assert "{delta_meteor:+.2f} METEOR [{delta_meteor_low:+.2f}, ".format(**rows.loc["Proposed"]) in finding
-    assert finding.startswith("Yes.")
+    gain = rows.loc["Proposed"]  # with 18 test videos, the control's lucky guesses can bring the interval to zero
+    assert gain["delta_meteor"] > 5 and finding.startswith(
+        "Yes." if gain["delta_meteor_low"] > 0 else "Not measurably."
+    )
 
 
 def test_every_test_example_is_there_with_its_frames(demo, page):

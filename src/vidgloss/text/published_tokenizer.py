@@ -47,7 +47,7 @@ class PublishedTokenizer:
 
     def encode(self, sentences: Sequence[str], language: str | None = None) -> list[list[int]]:
         """As sources, unless `language` is the target's. Text that spells a special token, such as </s>, is text."""
-        parts = [sentence.split(MASK) for sentence in sentences]
+        parts = [[sentence] if language == self.target else sentence.split(MASK) for sentence in sentences]
         if not (texts := [" ".join(part.split()) for each in parts for part in each]):
             return []
         side = {"text_target" if language == self.target and hasattr(self.theirs, "spm_target") else "text": texts}

@@ -130,6 +130,7 @@ def test_masks_survive_and_special_tokens_in_text_end_nothing(family, checkpoint
     tokenizer.save(tmp_path)
     masked, spelt = type(tokenizer).load(tmp_path).encode(["A man <mask> <mask> a dog.", "A </s> dog"])
     assert masked.count(len(tokenizer) - 1) == 2 and 2 not in spelt
+    assert len(tokenizer) - 1 not in tokenizer.encode(["Ein <mask>"], "de")[0]  # the model cannot write it
     assert tokenizer.decode(masked) == "A man <mask> <mask> a dog."
 
 
