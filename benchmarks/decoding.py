@@ -115,7 +115,7 @@ def _against(setup: Setup, exact: Library, timed: Library, precision: str = "aut
     check_equal(search_tokens(_decoder(network, recipe, "float32"), recipe, sources, few), references[0](few))
     baselines = references if timed is exact and not setup.on_gpu else timed(setup, network, recipe, sources)
     search = partial(search_tokens, decoder := _decoder(network.to(setup.device), recipe, precision), recipe, sources)
-    for decode in (search, *baselines):
+    for decode in list[Decode]([search, *baselines]):
         decode(turns[0] if setup.on_gpu else few)
 
     ours, theirs, outputs = Meter(setup), [Meter(setup) for _ in baselines], []

@@ -119,7 +119,7 @@ class Server:
         for given, stream in zip(streams, STREAMS, strict=True):
             os.dup2(given, stream)
             os.close(given)
-        sys.stdin = sys.__stdin__ = open(0, closefd=False)  # noqa: SIM115
+        sys.stdin = sys.__stdin__ = open(0, closefd=False)  # type: ignore[misc]  # noqa: SIM115
         sys.argv = command
         sys.path.insert(0, str(Path(command[0]).parent))
         Path("/proc/self/comm").write_text(stage_of(*command))  # its name in `top`

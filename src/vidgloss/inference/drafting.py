@@ -46,7 +46,7 @@ def extend(decoder: Decoder, inputs: Inputs, drafts: Sequence[Growing], boundari
             if len(free := np.flatnonzero(fed >= lengths)):
                 after_word = (fed == lengths)[free] & (lengths[free] > 1)
                 scores, tokens[free] = _best(_of_rows(logits, free), after_word, boundaries)
-                choices = zip(active[free], tokens[free].tolist(), scores.tolist(), strict=True)
+                choices = zip(active[free].tolist(), tokens[free].tolist(), scores.tolist(), strict=True)
                 going[free] = [drafts[number].take(token, score) for number, token, score in choices]
             if not going.any():
                 return

@@ -231,6 +231,8 @@ class Interpreter:
             clips = Clips.of_spans(rows, spans[:, 0], spans[:, 1], self.unit_length)
         device, sources = self.decoder.device, Sources(text, clips)
         boundaries = to_device(self.boundaries, device)
-        for batch in batches_by_length(text.lengths, clips and clips.of_sentence, sentences_per_batch(self.decoder, 1)):
+        for batch in batches_by_length(
+            text.lengths, clips.of_sentence if clips else None, sentences_per_batch(self.decoder, 1)
+        ):
             extend(self.decoder, sources.batch(batch, device, most), [wanted[place] for place in batch], boundaries)
         return drafts

@@ -140,7 +140,7 @@ class Captioner(nn.Module):
     def step(self, tokens: Tensor, state: DecoderState) -> Logits:
         """From each beam's last token (S, K) to the next one's logits."""
         state.advance()
-        rows = self._embed(tokens.flatten(), tokens.new_full((1,), state.position))
+        rows = self._embed(tokens.flatten(), tokens.new_full((1,), int(state.position)))
         for depth, block in enumerate(self.blocks):
             rows = block.around["attention"](rows, block.attention.step, state.caches[depth], state.visible)
             rows = block.read_sources(rows, state.readers, [source.memories[depth] for source in state.sources])

@@ -38,12 +38,8 @@ def whole_words(text: str, language: str) -> tuple[list[str], str]:
 def spoken_words(items: str | Iterable[str | tuple[str, float]], language: str) -> Iterator[tuple[str, float]]:
     """Each word of some texts, as they come, with its time. Without one, that is infinite."""
     for item in [items] if isinstance(items, str) else items:
-        match item:
-            case str(text):
-                seconds = math.inf
-            case (str(text), Real() as time) if not math.isnan(time):
-                seconds = float(time)
-            case _:
-                raise UserError(f"Give each word as text, or as (text, seconds), and not as {item!r}.")
+        text, seconds = item if isinstance(item, tuple | list) and len(item) == 2 else (item, math.inf)
+        if not (isinstance(text, str) and isinstance(seconds, Real)) or math.isnan(seconds):
+            raise UserError(f"Give each word as text, or as (text, seconds), and not as {item!r}.")
         for word in split_words(text if is_unspaced(language) else f" {text}", language):
-            yield word, seconds
+            yield word, float(seconds)

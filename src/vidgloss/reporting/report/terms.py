@@ -36,9 +36,8 @@ def terms_in(*texts: str) -> dict[str, str]:
     metrics = (metric for metric in METRICS.values() if metric.summary)
     declared = {m.heading: f"{m.summary.rstrip('.')}. {m.better.title()} is better" for m in metrics}
     declared |= {model.label: model.summary for model in BUILT_IN}
-    declared |= {
-        policy.label: policy.summary for policy in (*POLICIES.values(), *WRITING_POLICIES.values()) if policy.summary
-    }
+    declared |= {policy.label: policy.summary for policy in POLICIES.values() if policy.summary}
+    declared |= {policy.label: policy.summary for policy in WRITING_POLICIES.values() if policy.summary}
     terms = {
         term: (WHOLE_TERM.format(re.escape(term)), meaning.rstrip(".") + ".") for term, meaning in declared.items()
     }
