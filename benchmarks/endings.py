@@ -17,7 +17,7 @@ from vidgloss.nn.packing import Packing
 from vidgloss.nn.transformer import INITIAL_STD, Transformer
 
 STEEP = 1e6
-CLOCK_GAIN = 120  # makes the clock about as large as the other channels, so that int8 rounds neither away
+CLOCK_GAIN = 30  # makes the clock about as large as the other channels, so that int8 rounds neither away
 
 
 def _silence(network: nn.Module, prefixes: tuple[str, ...], channels: list[int]) -> None:
@@ -36,7 +36,7 @@ def _read(row: Tensor, channel: int, empty: int, gain: float) -> None:
 def end_translations(network: Transformer) -> None:
     """A source that begins with the id END + n gets a translation of about n tokens. For post-norm models."""
     empty, clock, wanted = reserved = [0, 1, 2]
-    tick = INITIAL_STD * network.scale**2 / 1000  # one token: a thousandth of a scaled embedding's length
+    tick = INITIAL_STD * network.scale**2 / 250  # one token, as a share of a scaled embedding: a few steps of int8
     words, positions = network.embedding.weight, network.positions.table.weight
     _silence(network, ("text_encoder", "decoder"), reserved)
     for table in (words, positions, network.text_encoder.positions.table.weight):
