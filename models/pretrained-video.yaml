@@ -13,7 +13,6 @@ training:
   finetuning_learning_rate: 2.0e-3
   warmup_steps: 20
   decay: true
-  source_masking: 0.3
   batch_size: 32
   max_epochs: 2
   epoch_size: 100000

@@ -127,7 +127,7 @@ def compare_clips(study: Study, runs: Iterable[Run], headings: Sequence[str] = (
         groups=[[Entry.of(run, headings, clip) for clip in CLIPS] for run in runs],
         notes=[
             "A model that uses the video loses with another clip. "
-            "A loss with no clip proves less, because the model was never trained without one."
+            "A loss with no clip proves less, because the model has seldom or never trained without one."
         ],
         repeats=study.seeds,
         scoring=Scoring.of(study),
