@@ -50,7 +50,8 @@ def test_a_study_fine_tunes_a_published_model_and_its_video_model_finds_the_hidd
     )
     video = {"source": "features", "path": "features", "encoder": "mine", "seconds_per_row": 1}
     common = {"weights": "tiny", "search": {"beam": 1, "max_tokens": 10}}
-    training = {"max_epochs": 12, "validate_every": 12, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.06}
+    training = {"max_epochs": 24, "validate_every": 6, "batch_size": 16, "warmup_steps": 2, "learning_rate": 0.03}
+    training["source_masking"] = 0.5
     settings = {
         "threads": 1,
         "corpora": {"things": {"file": "things.csv", "video": video}, "books": {"file": "books.csv"}},
